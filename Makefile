@@ -1,0 +1,30 @@
+export GOTOOLCHAIN := go1.27.3
+export GOEXPERIMENT := simd
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build setup demo test lint bench docs
+
+build:
+	go build -trimpath -o bin/proofload ./cmd/proofload
+
+setup: build
+	bin/proofload setup
+
+demo: setup
+	bin/proofload run examples/bracket.json
+
+test: setup
+	go test ./...
+
+lint:
+	go vet ./...
+	go run $(GOLANGCI_LINT) run
+
+# STUDIES narrows the run, as in: make bench STUDIES=bracket-small
+bench: setup
+	go run ./tools/bench $(STUDIES)
+
+docs:
+	go test ./internal/study -run TestReference -update

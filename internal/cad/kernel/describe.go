@@ -1,0 +1,242 @@
+package kernel
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/cad/gmsh"
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/geom"
+)
+
+var typeNames = map[string]string{
+	"Plane": "plane", "Cylinder": "cylinder", "Cone": "cone", "Sphere": "sphere", "Torus": "torus",
+	"Surface of Revolution": "revolution", "BSpline surface": "bspline", "Bezier surface": "bspline",
+	"Line": "line", "Circle": "circle", "Ellipse": "ellipse", "BSpline": "bspline", "Bezier": "bspline",
+}
+
+// describe imports a STEP file and lists its entities.
+func (k *kernel) describe(path string) (*cad.Model, error) {
+	if err := k.open(path); err != nil {
+		return nil, err
+	}
+	m := &cad.Model{GmshVersion: k.Version}
+	if len(k.Entities(3)) == 0 {
+		return m, nil
+	}
+	err := gmsh.Try(func() {
+		for dim := 1; dim <= 3; dim++ {
+			for _, e := range k.Entities(dim) {
+				if entity := k.entity(e); entity.Measure != 0 || dim > 1 { // a pole is an edge of no length
+					m.Entities = append(m.Entities, entity)
+				}
+			}
+		}
+		k.tessellate(m)
+		k.connect(m)
+		k.findContacts(m)
+	})
+	if err != nil {
+		return nil, fault.New(fault.ProcessFailed, "The shapes in the STEP file are faulty (%v). Heal the part in CAD and export it again.", err)
+	}
+	for _, solid := range m.Of(3) {
+		if !(solid.Measure > 0) {
+			return nil, fault.New(fault.ProcessFailed, "Solid %v has no volume or is inside out. Heal the part in CAD and export it again.", &solid)
+		}
+	}
+	return m, nil
+}
+
+// noise matches the parts of a label that the importer adds.
+var noise = regexp.MustCompile(`^Shapes/?|=>\[[\d:]+\]/?|Open CASCADE STEP translator [\d. ]*| & & \d+$`)
+
+func (k *kernel) entity(e gmsh.Entity) cad.Entity {
+	entity := cad.Entity{
+		Dimension: int(e.Dim), Tag: int(e.Tag), Bounds: geom.Bound(),
+		Label:   strings.Trim(noise.ReplaceAllString(k.Name(e), ""), "/ "),
+		Measure: k.Measure(e) / math.Pow(millimetres, float64(e.Dim)),
+	}
+	if entity.Measure == 0 {
+		return entity
+	}
+	if entity.Centroid = toMetres(k.Centroid(e)); e.Dim == 3 {
+		return entity
+	}
+	if entity.Type = typeNames[k.Type(e)]; entity.Type == "" {
+		entity.Type = "other"
+	}
+	lo, hi := k.Domain(e)
+	// at evaluates the entity at shares of its parameters' ranges.
+	at := func(shares ...float64) []geom.Vec {
+		for i, share := range shares {
+			shares[i] = lo[i%len(lo)] + share*(hi[i%len(lo)]-lo[i%len(lo)])
+		}
+		points := k.Points(e, shares...)
+		for i, p := range points {
+			points[i] = toMetres(p)
+		}
+		return points
+	}
+	if e.Dim == 1 {
+		traceEdge(&entity, at)
+	} else {
+		fitFace(&entity, at)
+	}
+	if entity.Type == "plane" {
+		entity.Normal = k.Normals(e, lo...)[0]
+	}
+	if major := slices.MaxFunc(entity.Axis[:], func(a, b float64) int { return int(1e6 * (math.Abs(a) - math.Abs(b))) }); major < 0 {
+		entity.Axis = entity.Axis.Scale(-1) // an axis has no sense, so give it one that repeats
+	}
+	return entity
+}
+
+func circleThrough(p []geom.Vec) (centre, axis geom.Vec, radius float64) {
+	centre, axis = geom.Circle(p[0], p[1], p[2])
+	return centre, axis, p[0].Sub(centre).Norm()
+}
+
+func traceEdge(e *cad.Entity, at func(...float64) []geom.Vec) {
+	// The tessellation misses a curve's extreme by at most 0.002% of its radius.
+	const fine, stride = 512, 16
+	if e.Type == "line" {
+		ends := at(0, 1)
+		e.Axis, e.Origin, e.Bounds = ends[1].Sub(ends[0]).Unit(), e.Centroid, geom.Bound(ends...)
+		e.Triangles = []geom.Triangle{{ends[0], ends[1], ends[1]}}
+		return
+	}
+	shares := make([]float64, fine+1)
+	for i := range shares {
+		shares[i] = float64(i) / fine
+	}
+	points := at(shares...)
+	e.Bounds = geom.Bound(points...)
+	for i := 0; i < fine; i += stride {
+		e.Triangles = append(e.Triangles, geom.Triangle{points[i], points[i+stride], points[i+stride]})
+	}
+	if e.Type == "circle" {
+		e.Origin, e.Axis, e.Radius = circleThrough(at(0, 0.33, 0.67))
+	}
+}
+
+// fitFace finds the axis and radius of a round face. OpenCASCADE's first
+// parameter runs about the axis, and its second along the meridian.
+func fitFace(e *cad.Entity, at func(...float64) []geom.Vec) {
+	parallel, meridian := []float64{0, 0.5, 0.33, 0.5, 0.67, 0.5}, []float64{0.5, 0.1, 0.5, 0.4, 0.5, 0.8}
+	switch e.Type {
+	case "cylinder":
+		e.Origin, e.Axis, e.Radius = circleThrough(at(parallel...))
+	case "cone":
+		e.Origin, e.Axis, _ = circleThrough(at(parallel...))
+	case "sphere":
+		e.Origin, _, e.Radius = circleThrough(at(meridian...))
+	case "torus":
+		e.Origin, e.Axis, _ = circleThrough(at(parallel...))
+		_, _, e.Radius = circleThrough(at(meridian...))
+	}
+}
+
+// tessellate covers each face with OpenCASCADE's display triangles, which Gmsh
+// hands out, in every version, only as an STL file.
+func (k *kernel) tessellate(m *cad.Model) {
+	edges := geom.Bound()
+	for _, e := range m.Of(1) {
+		edges = edges.Union(e.Bounds)
+	}
+	k.Set(gmsh.Options{"Mesh.StlOneSolidPerSurface": 1, "Mesh.StlAngularDeflection": 0.5, "Mesh.StlLinearDeflection": 5e-4 * millimetres * edges.Size().Norm()})
+	_ = gmsh.Try(func() { k.Set(gmsh.Options{"Mesh.StlLinearDeflectionRelative": 0}) }) // older versions know no other way
+	path := filepath.Join(k.scratch, "faces.stl")
+	k.Write(path)
+	file, err := os.Open(path)
+	if err != nil {
+		panic(gmsh.Error(err.Error()))
+	}
+	defer file.Close()
+	faces, face := m.Of(2), -1
+	var corners []geom.Vec
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		if bytes.HasPrefix(lines.Bytes(), []byte("solid")) {
+			face++
+		} else if xyz, ok := bytes.CutPrefix(lines.Bytes(), []byte("    vertex ")); ok && face < len(faces) {
+			var p geom.Vec
+			for i, word := range bytes.Fields(xyz) {
+				p[i], _ = strconv.ParseFloat(string(word), 64) // Gmsh printed it
+			}
+			if corners = append(corners, toMetres(p)); len(corners) == 3 {
+				faces[face].Triangles = append(faces[face].Triangles, geom.Triangle(corners))
+				faces[face].Bounds, corners = faces[face].Bounds.Union(geom.Bound(corners...)), corners[:0]
+			}
+		}
+	}
+	if face+1 != len(faces) {
+		panic(gmsh.Error(fmt.Sprintf("%d of %d faces have a tessellation", face+1, len(faces))))
+	}
+}
+
+// connect tells faces and edges their solids, and grows bounds upward.
+func (k *kernel) connect(m *cad.Model) {
+	for _, solid := range k.Entities(3) {
+		s := m.Find(3, int(solid.Tag))
+		_, faces := k.Adjacent(solid)
+		for _, tag := range faces {
+			f := m.Find(2, int(tag))
+			_, edges := k.Adjacent(gmsh.Entity{Dim: 2, Tag: tag})
+			for _, tag := range edges {
+				if e := m.Find(1, int(tag)); e != nil {
+					e.Solids, f.Bounds = slices.Compact(append(e.Solids, s.Tag)), f.Bounds.Union(e.Bounds)
+				}
+			}
+			f.Solids, s.Bounds = slices.Compact(append(f.Solids, s.Tag)), s.Bounds.Union(f.Bounds)
+		}
+	}
+}
+
+// findContacts cuts the solids against each other. Those that then share a
+// point touch or overlap. It spoils the model.
+func (k *kernel) findContacts(m *cad.Model) {
+	var close []gmsh.Entity
+	reach := 2e-3 * m.Bounds().Size().Norm()
+	for _, a := range m.Of(3) {
+		if slices.ContainsFunc(m.Of(3), func(b cad.Entity) bool { return a.Tag != b.Tag && a.Bounds.Gap(b.Bounds) <= reach }) {
+			close = append(close, gmsh.Entity{Dim: 3, Tag: int32(a.Tag)})
+		}
+	}
+	if len(close) == 0 {
+		return
+	}
+	var pieces [][]gmsh.Entity
+	if gmsh.Try(func() { _, pieces = k.Boolean("Fragment", close[:1], close[1:]); k.Synchronize() }) != nil || len(pieces) != len(close) {
+		// Solids that cannot be told apart are not known to be separate.
+		m.Contacts = append(m.Contacts, [2]int{int(close[0].Tag), int(close[1].Tag)})
+		return
+	}
+	holder, seen := map[gmsh.Entity]int{}, map[[2]int]bool{}
+	var claim func(e gmsh.Entity, solid int)
+	claim = func(e gmsh.Entity, solid int) {
+		if other, held := holder[e]; held {
+			if pair := [2]int{other, solid}; other != solid && !seen[pair] {
+				seen[pair], m.Contacts = true, append(m.Contacts, pair)
+			}
+			return
+		}
+		holder[e] = solid
+		_, boundary := k.Adjacent(e)
+		for _, tag := range boundary {
+			claim(gmsh.Entity{Dim: e.Dim - 1, Tag: tag}, solid)
+		}
+	}
+	for i, solid := range close {
+		for _, piece := range pieces[i] {
+			claim(piece, int(solid.Tag))
+		}
+	}
+}

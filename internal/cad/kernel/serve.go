@@ -1,0 +1,110 @@
+// Package kernel is the child process of a cad.Session: the only code that
+// calls Gmsh. It works in millimetres, which OpenCASCADE's tolerances assume,
+// and answers in metres.
+package kernel
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/cad/gmsh"
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/host"
+	"github.com/proofload/proofload/internal/mesh"
+)
+
+const millimetres = 1000 // in a metre
+
+func toMetres(p geom.Vec) geom.Vec {
+	return geom.Vec{p[0] / millimetres, p[1] / millimetres, p[2] / millimetres}
+}
+
+type kernel struct {
+	*gmsh.Gmsh
+	library cad.Library
+	scratch string
+}
+
+// Serve answers requests from standard input until it closes, keeping files in
+// the scratch folder.
+func Serve(scratch string) error {
+	runtime.LockOSThread() // OpenMP keeps its state by thread
+	requests := make(chan cad.Request)
+	go func() {
+		// The input closes when the parent dies, and Gmsh cannot be interrupted.
+		for decoder := gob.NewDecoder(os.Stdin); ; {
+			var request cad.Request
+			if decoder.Decode(&request) != nil {
+				_ = os.RemoveAll(scratch) // there is nobody left to tell
+				host.Exit()
+			}
+			requests <- request
+		}
+	}()
+	k, out := kernel{scratch: scratch}, bufio.NewWriter(host.Inherited("replies"))
+	for request := range requests {
+		if err := errors.Join(k.answer(request, out), out.Flush()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *kernel) answer(request cad.Request, out io.Writer) error {
+	var reply cad.Reply
+	var built *mesh.Mesh
+	err := k.load()
+	switch {
+	case err != nil:
+	case request.Recipe != nil:
+		reply.STEP, err = k.build(request.Recipe)
+	case request.Sizing != nil:
+		built, err = k.mesh(request.STEP, *request.Sizing, request.Attempt)
+	case request.STEP != "":
+		reply.Model, err = k.describe(request.STEP)
+	}
+	reply.Library, reply.Fault = k.library, fault.From(err)
+	if err := gob.NewEncoder(out).Encode(reply); err != nil || built == nil {
+		return err
+	}
+	return built.Encode(out)
+}
+
+// load opens the first library that works.
+func (k *kernel) load() error {
+	if k.Gmsh != nil {
+		return nil
+	}
+	paths, err := gmsh.Candidates()
+	if err != nil {
+		return err
+	}
+	var reasons []string
+	for _, path := range paths {
+		g, err := gmsh.Load(path)
+		if err != nil {
+			reasons = append(reasons, err.Error())
+			continue
+		}
+		k.Gmsh, k.library = g, cad.Library{Path: path, Version: g.Version}
+		// Gmsh's threaded meshers do not give the same mesh twice.
+		k.Set(gmsh.Options{"General.Terminal": 1, "General.Verbosity": 2, "General.NumThreads": 1, "Mesh.MaxNumThreads1D": 1, "Mesh.MaxNumThreads2D": 1, "Mesh.MaxNumThreads3D": 1})
+		return nil
+	}
+	return fault.New(fault.SpawnError, "Gmsh could not be loaded: %s. Run `proofload setup`, or set %s to a working library.", strings.Join(reasons, "; "), gmsh.Variable)
+}
+
+// open makes a STEP file the model.
+func (k *kernel) open(path string) error {
+	if err := gmsh.Try(func() { k.Clear(); k.ImportSTEP(path) }); err != nil {
+		return fault.New(fault.ProcessFailed, "The STEP file is damaged and could not be read. Export it from CAD again.")
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package fem
+
+import (
+	"github.com/proofload/proofload/internal/graph"
+	"github.com/proofload/proofload/internal/lane"
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/par"
+	"github.com/proofload/proofload/internal/raw"
+)
+
+var ones, halves = lane.Pack{1, 1, 1, 1, 1, 1, 1, 1}, lane.Pack{.5, .5, .5, .5, .5, .5, .5, .5}
+
+// corners is the number of corners of a batch's simplices.
+func (b *batch) corners() int {
+	if len(b.nodes)%3 == 0 {
+		return 3
+	}
+	return 4
+}
+
+// column leaves in w.r the column of the element matrices that belongs to
+// component c of node k. With linear, it does so for the linear shape functions,
+// which on a quadratic mesh gives the Galerkin coarse matrix. w.u must be zero,
+// and is left so.
+func (b *batch) column(w *workspace, components, k, c int, linear bool) {
+	corners := len(b.nodes)
+	if linear {
+		corners = b.corners()
+	}
+	edges := mesh.CellEdges[:len(b.nodes)-corners]
+	w.u[c][k] = ones
+	for e, ends := range edges {
+		if ends[0] == k || ends[1] == k {
+			w.u[c][corners+e] = halves
+		}
+	}
+	b.apply(w, components)
+	w.u[c][k] = lane.Pack{}
+	for e, ends := range edges {
+		w.u[c][corners+e] = lane.Pack{}
+		for i := range components {
+			shareOut(&w.r[i][ends[0]], &w.r[i][ends[1]], &w.r[i][corners+e])
+		}
+	}
+}
+
+// diagonal returns the diagonal blocks of the matrix.
+func (a *Operator) diagonal() []float64 {
+	n := a.Components
+	blocks := raw.Make[float64](a.Size() * n)
+	a.sweep(func(chunk int, w *workspace) {
+		w.u = [3]nodal{}
+		for i := range a.batches[chunk] {
+			b := &a.batches[chunk][i]
+			for k := range b.nodes {
+				for c := range n {
+					b.column(w, n, k, c, false)
+					for l, node := range b.nodes[k][:b.count] {
+						row := blocks[(int(node)*n+c)*n:][:n]
+						for d := range row {
+							row[d] += w.r[d][k][l]
+						}
+					}
+				}
+			}
+		}
+	})
+	return blocks
+}
+
+// pattern joins the nodes that share a cell: all, or with linear the corners.
+func (s *Space) pattern(linear bool) graph.Graph {
+	if linear {
+		return graph.Cliques(s.Vertices, s.Cells, 4, s.CellSize())
+	}
+	return graph.Cliques(len(s.Nodes), s.Cells, s.CellSize(), s.CellSize())
+}
+
+// assemble returns the matrix on one of the two patterns.
+func (a *Operator) assemble(pattern graph.Graph) *linalg.Sparse {
+	n, linear := a.Components, pattern.Len() < len(a.Nodes)
+	m := linalg.NewSparse(pattern, pattern.Len(), n, n)
+	a.sweep(func(chunk int, w *workspace) {
+		w.u = [3]nodal{}
+		var places [10][lane.Count]int
+		for i := range a.batches[chunk] {
+			b := &a.batches[chunk][i]
+			nodes := b.nodes
+			if linear {
+				nodes = nodes[:b.corners()]
+			}
+			for k := range nodes {
+				for j := range nodes {
+					for l := range b.count {
+						// Only the lower triangle is summed here.
+						if places[j][l] = -1; nodes[j][l] <= nodes[k][l] {
+							places[j][l] = pattern.Find(nodes[k][l], nodes[j][l]) * n * n
+						}
+					}
+				}
+				for c := range n {
+					b.column(w, n, k, c, linear)
+					for j := range nodes {
+						for l, at := range places[j][:b.count] {
+							for d := 0; d < n && at >= 0; d++ {
+								m.Values[at+c*n+d] += w.r[d][j][l]
+							}
+						}
+					}
+				}
+			}
+		}
+	})
+	par.Range(m.Len(), 2048, func(lo, hi int) {
+		for i := int32(lo); i < int32(hi); i++ {
+			for k := m.Start[i+1] - 1; m.To[k] > i; k-- {
+				upper, lower := m.Block(k), m.Block(m.Find(m.To[k], i))
+				for r := range n {
+					for c := range n {
+						upper[r*n+c] = lower[c*n+r]
+					}
+				}
+			}
+		}
+	})
+	return m
+}
+
+// ends returns the two corners between which each middle node lies.
+func (s *Space) ends() [][2]int32 {
+	ends := raw.Make[[2]int32](len(s.Nodes) - s.Vertices)
+	par.After(s.before, func(i int) {
+		for c := s.chunks[i].first; c < s.chunks[i].end; c++ {
+			nodes := s.Cell(c)
+			for e, middle := range nodes[4:] {
+				ends[int(middle)-s.Vertices] = [2]int32{nodes[mesh.CellEdges[e][0]], nodes[mesh.CellEdges[e][1]]}
+			}
+		}
+	})
+	return ends
+}
+
+// transfer carries fields between the linear and the quadratic space.
+type transfer struct {
+	components int
+	ends       [][2]int32
+	middles    graph.Graph // at each corner, counted from the first middle node
+}
+
+func newTransfer(s *Space, components int) transfer {
+	t := transfer{components: components, ends: s.ends()}
+	flat := make([]int32, 0, 2*len(t.ends))
+	for _, pair := range t.ends {
+		flat = append(flat, pair[0], pair[1])
+	}
+	t.middles = graph.Incidence(s.Vertices, flat, 2, 2)
+	return t
+}
+
+// prolong interpolates a linear field.
+func (t transfer) prolong(fine, coarse []float64) {
+	middles := fine[copy(fine, coarse):]
+	par.Range(len(t.ends), 8192, func(lo, hi int) {
+		if t.components == 1 {
+			for i, ends := range t.ends[lo:hi] {
+				middles[lo+i] = (coarse[ends[0]] + coarse[ends[1]]) / 2
+			}
+			return
+		}
+		from, to := triples(coarse), triples(middles)[lo:hi]
+		for i, ends := range t.ends[lo:hi] {
+			p, q, x := &from[ends[0]], &from[ends[1]], &to[i]
+			x[0], x[1], x[2] = (p[0]+q[0])/2, (p[1]+q[1])/2, (p[2]+q[2])/2
+		}
+	})
+}
+
+// restrict is the transpose of prolong.
+func (t transfer) restrict(coarse, fine []float64) {
+	middles := fine[len(coarse):]
+	par.Range(t.middles.Len(), 2048, func(lo, hi int) {
+		for v, from := lo, triples(middles); v < hi; v++ {
+			var x, y, z float64
+			if t.components == 1 {
+				for _, i := range t.middles.Row(int32(v)) {
+					x += middles[i]
+				}
+				coarse[v] = fine[v] + x/2
+				continue
+			}
+			for _, i := range t.middles.Row(int32(v)) {
+				p := &from[i]
+				x, y, z = x+p[0], y+p[1], z+p[2]
+			}
+			coarse[3*v], coarse[3*v+1], coarse[3*v+2] = fine[3*v]+x/2, fine[3*v+1]+y/2, fine[3*v+2]+z/2
+		}
+	})
+}

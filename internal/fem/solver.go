@@ -1,0 +1,173 @@
+package fem
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/raw"
+)
+
+// Tolerance is the relative residual to which systems are solved.
+const Tolerance = 1e-8
+
+// Method is a way to precondition.
+type Method string
+
+// The methods, from the cheapest to set up to the most robust.
+const (
+	Automatic Method = ""
+	// Algebraic is TwoLevel with algebraic multigrid in place of the factor.
+	Algebraic Method = "algebraic multigrid"
+	// TwoLevel smooths the quadratic level and factors the linear one.
+	TwoLevel Method = "two-level multigrid"
+	Direct   Method = "Cholesky"
+)
+
+// Options are a solver's limits and outlets. The zero value is usable.
+type Options struct {
+	Method   Method                 // to start with
+	Memory   int64                  // the bytes that a factor may take; 0 is no limit
+	Progress func(fraction float64) // of one solve
+}
+
+// Solver solves a constrained positive definite system by conjugate gradients,
+// for any number of loads. It moves to a stronger preconditioner when that is
+// cheaper than going on. It judges by counted operations and not by the clock,
+// so that it takes the same path every time.
+type Solver struct {
+	a       *Operator
+	c       *Constraints
+	options Options
+	cg      linalg.CG
+	ladder  *ladder
+	// Imbalance is A x − b after a solve: the reactions, where nodes are held.
+	Imbalance []float64
+}
+
+// Convergence reports on a solve.
+type Convergence struct {
+	Method     Method
+	Iterations int
+	Residual   float64 // |b − A x| over the free unknowns, relative to its first value
+	Floor      float64 // the relative residual that rounding x alone would leave
+	Noise      float64 // how far that rounding can move a sum of nodal forces
+}
+
+// Worst combines the reports of several solves.
+func (c Convergence) Worst(d Convergence) Convergence {
+	return Convergence{d.Method, c.Iterations + d.Iterations, max(c.Residual, d.Residual), max(c.Floor, d.Floor), max(c.Noise, d.Noise)}
+}
+
+// NewSolver sets up the preconditioner.
+func NewSolver(ctx context.Context, a *Operator, c *Constraints, options Options) (*Solver, error) {
+	s := &Solver{a: a, c: c, options: options, Imbalance: raw.Make[float64](a.Size())}
+	s.cg.A, s.cg.R = projected(c, a), raw.Make[float64](a.Size())
+	var err error
+	s.ladder, err = newLadder(ctx, a, c, options)
+	return s, explain(err)
+}
+
+// projected follows an operator by the projection onto the free unknowns.
+func projected(c *Constraints, op linalg.Operator) linalg.Operator {
+	return linalg.Func(func(dst, x []float64) {
+		op.Apply(dst, x)
+		c.Project(dst)
+	})
+}
+
+func explain(err error) error {
+	if errors.Is(err, linalg.ErrIndefinite) {
+		return fault.New(fault.SolverFailed, "The equations have no stable solution: some part is held so weakly, or is so thin, that rounding outweighs it. Add supports, or bring the material values closer together.")
+	}
+	return err
+}
+
+// residual brings Imbalance and the projected residual up to date. It returns
+// the residual's length, and that of the forces that the solution carries.
+func (s *Solver) residual(x, b []float64) (residual, carried float64) {
+	s.a.Apply(s.Imbalance, x)
+	carried = linalg.Norm(s.Imbalance)
+	linalg.Combine(s.Imbalance, -1, b, 1)
+	linalg.Combine(s.cg.R, -1, s.Imbalance, 0)
+	s.c.Project(s.cg.R)
+	return linalg.Norm(s.cg.R), carried
+}
+
+// Solve solves A x = b. On entry x holds the held values and a first guess.
+func (s *Solver) Solve(ctx context.Context, x, b []float64) (Convergence, error) {
+	const mostRounds = 4
+	report := Convergence{Method: s.ladder.method}
+	first, _ := s.residual(x, b)
+	if first == 0 {
+		return report, nil
+	}
+	s.cg.X = x
+	residual, target := first, Tolerance*first
+	for round := 0; round < mostRounds && residual > target; round++ {
+		if err := s.iterate(ctx, residual, target, &report); err != nil {
+			return report, explain(err)
+		}
+		var carried float64
+		residual, carried = s.residual(x, b)
+		// A held value next to a guess of zero makes the first residual far larger
+		// than the real forces, and reactions must be accurate beside those.
+		floor := s.ladder.rounding(x)
+		target = 1.1 * max(Tolerance*min(first, carried), floor)
+		report.Method, report.Residual, report.Floor, report.Noise = s.ladder.method, residual/first, floor/first, floor*math.Sqrt(float64(len(x)))
+	}
+	if !(report.Residual < 0.01) {
+		return report, explain(linalg.ErrIndefinite)
+	}
+	return report, nil
+}
+
+// iterate runs conjugate gradients from a residual of the given length.
+func (s *Solver) iterate(ctx context.Context, residual, target float64, report *Convergence) error {
+	const window, mostIterations = 20, 5000
+	history := []float64{residual}
+	for s.cg.Restart(); ; report.Iterations++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		s.cg.M = s.ladder.preconditioner
+		broke := s.cg.Step()
+		// A small residual can hide the error in a material that is far softer than
+		// the rest, so the solution must also have stopped moving.
+		if broke == nil && (s.cg.Residual <= target && s.cg.Change < 1e-5 || s.cg.Residual == 0) {
+			report.Iterations++
+			return nil
+		}
+		history = append(history, s.cg.Residual)
+		n := len(history) - 1
+		if s.options.Progress != nil {
+			s.options.Progress(min(1, math.Log(slices.Min(history)/residual)/math.Log(target/residual)))
+		}
+		if broke == nil && (n < 2*window || n%window != 0) {
+			continue
+		}
+		// The residual may rise for long before it falls, so assume that at most a
+		// few times the steps so far remain.
+		remaining := 3 * float64(n)
+		if rate := math.Log(slices.Min(history)/slices.Min(history[:max(1, n-window)])) / window; rate < 0 {
+			remaining = min(remaining, math.Log(target/slices.Min(history))/rate)
+		}
+		if broke != nil || n >= mostIterations {
+			remaining = math.Inf(1)
+		}
+		switch climbed, err := s.ladder.climb(ctx, remaining); {
+		case err != nil:
+			return err
+		case climbed:
+			history = history[n:]
+			s.cg.Restart()
+		case broke != nil:
+			return broke
+		case n >= mostIterations:
+			return fault.New(fault.SolverFailed, "The solver did not converge in %d iterations, and a direct solution does not fit in memory. Use a coarser mesh or a machine with more memory.", n)
+		}
+	}
+}

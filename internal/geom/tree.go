@@ -1,0 +1,62 @@
+package geom
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Triangle is three corners. One with a repeated corner is a segment.
+type Triangle [3]Vec
+
+// Distance returns the distance from p to the nearest point of t.
+func (t Triangle) Distance(p Vec) float64 {
+	n := t[1].Sub(t[0]).Cross(t[2].Sub(t[0])).Unit()
+	above, nearest := true, math.Inf(1)
+	for i, a := range t {
+		side, q := t[(i+1)%3].Sub(a), p.Sub(a)
+		above = above && side.Cross(q).Dot(n) > 0
+		if length2 := side.Dot(side); length2 > 0 {
+			q = q.AddScaled(-min(1, max(0, q.Dot(side)/length2)), side)
+		}
+		nearest = min(nearest, q.Norm())
+	}
+	if above {
+		return math.Abs(p.Sub(t[0]).Dot(n))
+	}
+	return nearest
+}
+
+// Tree is a hierarchy of boxes over triangles, for distance queries.
+type Tree struct {
+	box    Box
+	halves []*Tree
+	leaf   []Triangle
+}
+
+// NewTree takes the triangles over and reorders them.
+func NewTree(triangles []Triangle) *Tree {
+	t := &Tree{box: Bound()}
+	for i := range triangles {
+		t.box = t.box.Union(Bound(triangles[i][:]...))
+	}
+	if len(triangles) <= 8 {
+		t.leaf = triangles
+		return t
+	}
+	size := t.box.Size()
+	d := slices.Index(size[:], slices.Max(size[:]))
+	slices.SortFunc(triangles, func(a, b Triangle) int { return cmp.Compare(a[0][d]+a[1][d]+a[2][d], b[0][d]+b[1][d]+b[2][d]) })
+	half := len(triangles) / 2
+	t.halves = []*Tree{NewTree(triangles[:half]), NewTree(triangles[half:])}
+	return t
+}
+
+// Within reports whether any triangle comes nearer to p than distance.
+func (t *Tree) Within(p Vec, distance float64) bool {
+	if t.box.Gap(Box{p, p}) >= distance {
+		return false
+	}
+	return slices.ContainsFunc(t.leaf, func(tri Triangle) bool { return tri.Distance(p) < distance }) ||
+		slices.ContainsFunc(t.halves, func(half *Tree) bool { return half.Within(p, distance) })
+}

@@ -1,0 +1,63 @@
+// Package physics holds what the physics packages share. Each of those states
+// its equations, takes SI numbers on a mesh, and returns fields and totals.
+package physics
+
+import (
+	"time"
+
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/mesh"
+)
+
+// Solution is what every physics returns.
+type Solution struct {
+	// Mesh is the one that the fields live on. Each solid has its own nodes, so
+	// that nothing is averaged across materials.
+	Mesh        *mesh.Mesh
+	Unknowns    int
+	Convergence fem.Convergence
+	// Solved is when the primary field was known; what follows is post-processing.
+	Solved time.Time
+	// Balance is the sum of all that enters the model, over the size of its parts.
+	Balance float64
+
+	origins []int32
+}
+
+// NewSolution marks the end of the solve proper.
+func NewSolution(a *fem.Operator, convergence fem.Convergence) Solution {
+	s := Solution{Unknowns: a.Size(), Convergence: convergence, Solved: time.Now()}
+	s.Mesh, s.origins = a.Split()
+	return s
+}
+
+// Spread extends a continuous field to the nodes of Mesh.
+func (s *Solution) Spread(field []float64, components int) []float64 {
+	for _, node := range s.origins {
+		field = append(field, field[int(node)*components:][:components]...)
+	}
+	return field
+}
+
+// Imbalance returns the share of scale that sum makes up, beyond rounding noise.
+func Imbalance(sum, scale, noise float64) float64 {
+	if sum <= noise {
+		return 0
+	}
+	return sum / max(scale, sum)
+}
+
+// LooseError says that nothing fixes the solution on a body.
+type LooseError struct {
+	Solid   int      // the tag of one of its solids
+	Motions []Motion // for a vector field, the ways in which it can move
+}
+
+// Motion is a slide along a direction, or a turn about a line through a point.
+type Motion struct {
+	Turns            bool
+	Direction, Point geom.Vec
+}
+
+func (e *LooseError) Error() string { return "a body is not held" }

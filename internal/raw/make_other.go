@@ -1,0 +1,7 @@
+//go:build !linux
+
+package raw
+
+import "unsafe"
+
+func prefer(unsafe.Pointer, uintptr) {}

@@ -1,0 +1,201 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/mesh"
+)
+
+// binder holds the rules that all physics share, as a block is checked against
+// its model. It keeps the first fault; later calls do no harm.
+type binder struct {
+	model   *cad.Model
+	regions regions
+	fault   *fault.Error
+
+	groups    []mesh.Group    // the selections that carry a material or a condition
+	materials []*Material     // of each solid
+	faces     map[int][]claim // the conditions on each face
+}
+
+// claim is a condition's hold on a face.
+type claim struct {
+	Condition
+	// Only conditions with the same key can share a face with a sole one.
+	sole bool
+	key  string
+}
+
+// sharing is how a condition gets on with others on the same face.
+type sharing func(c Condition) claim
+
+// adds is for conditions whose effects add up.
+func adds(c Condition) claim { return claim{Condition: c} }
+
+// once is for a condition that adds to others, but not to one of its own kind.
+func once(c Condition) claim { return claim{Condition: c, key: c.Kind} }
+
+// sole is for a condition that settles a face, as some value of its kind.
+func sole(value any) sharing {
+	return func(c Condition) claim { return claim{c, true, fmt.Sprint(c.Kind, value)} }
+}
+
+func (c claim) conflicts(d claim) bool {
+	if c.sole || d.sole {
+		return c.key != d.key
+	}
+	return c.key != "" && c.key == d.key
+}
+
+func (b *binder) fail(err *fault.Error) {
+	if b.fault == nil {
+		b.fault = err
+	}
+}
+
+// region returns a selection that the block uses at the given path.
+func (b *binder) region(path, name string, dimensions ...int) mesh.Region {
+	r, err := b.regions.get(name, dimensions...)
+	if err != nil {
+		b.fail(err.At("%s/selection", path))
+		return mesh.Region{Dimension: dimensions[0]}
+	}
+	if !slices.ContainsFunc(b.groups, func(g mesh.Group) bool { return g.Name == name }) {
+		b.groups = append(b.groups, mesh.Group{Name: name, Region: r})
+	}
+	return r
+}
+
+func (m *Material) base() *Material { return m }
+
+// assign returns the material of each solid, in the order of the mesh's solids.
+// After a fault, some are zero.
+func assign[M any, P interface {
+	*M
+	base() *Material
+}](b *binder, materials []M) []M {
+	solids := b.model.Of(3)
+	assigned := make([]M, len(solids))
+	b.materials = make([]*Material, len(solids))
+	for i := range materials {
+		m, path := P(&materials[i]).base(), fmt.Sprintf("/physics/materials/%d", i)
+		tags := b.region(path, m.Selection, 3).Tags
+		for s := range solids {
+			if !slices.Contains(tags, solids[s].Tag) {
+				continue
+			}
+			if other := b.materials[s]; other != nil {
+				b.fail(invalid("Solid %v has two materials, from %q and %q. Give it one.", &solids[s], other.Selection, m.Selection).At("%s", path))
+			}
+			assigned[s], b.materials[s] = materials[i], m
+		}
+	}
+	if s := slices.Index(b.materials, nil); s >= 0 {
+		b.fail(invalid("Solid %v has no material. Put it in a selection, and add a material for that.", &solids[s]).At("/physics/materials"))
+	}
+	return assigned
+}
+
+// site is the place of one boundary entry.
+type site struct {
+	*binder
+	path string
+}
+
+// boundary returns the site of entry i.
+func (b *binder) boundary(i int) site { return site{b, fmt.Sprintf("/physics/boundaries/%d", i)} }
+
+// place puts a condition on its faces, or on edges where those are allowed too.
+func (s site) place(c Condition, how sharing, others ...int) mesh.Region {
+	r, mine := s.region(s.path, c.Selection, append([]int{2}, others...)...), how(c)
+	for _, tag := range r.Tags {
+		if r.Dimension != 2 {
+			break
+		}
+		if i := slices.IndexFunc(s.faces[tag], mine.conflicts); i >= 0 {
+			other := s.faces[tag][i]
+			s.fail(invalid("Face %v has two conditions that conflict: %s from %q and %s from %q. Remove one, or take the face out of one selection.",
+				s.model.Find(2, tag), other.Kind, other.Selection, c.Kind, c.Selection).At("%s", s.path))
+		}
+		s.faces[tag] = append(s.faces[tag], mine)
+	}
+	return r
+}
+
+// bare returns the faces that have no condition.
+func (b *binder) bare() (faces []*cad.Entity) {
+	for _, face := range b.model.Of(2) {
+		if len(b.faces[face.Tag]) == 0 {
+			faces = append(faces, &face)
+		}
+	}
+	return faces
+}
+
+// cover demands a condition on every face, unless the block has a default.
+func (b *binder) cover(given, natural string) {
+	if faces := b.bare(); given == "" && len(faces) > 0 {
+		b.fail(invalid(`These faces have no condition: %s. Give each one, or add "defaultBoundary": %q.`, listing(faces), natural).At("/physics/boundaries"))
+	}
+}
+
+// anchor demands that each solid touches one of the regions. complaint says what
+// is wrong with a body that does not.
+func (b *binder) anchor(anchors []mesh.Region, complaint string) {
+	held := map[int]bool{}
+	for _, r := range anchors {
+		for _, tag := range r.Tags {
+			for _, solid := range b.model.Find(r.Dimension, tag).Solids {
+				held[solid] = true
+			}
+		}
+	}
+	for _, solid := range b.model.Of(3) {
+		if err := b.loose(solid.Tag, complaint); !held[solid.Tag] {
+			if len(anchors) == 0 {
+				err.Code = fault.InvalidStudy
+			}
+			b.fail(err)
+		}
+	}
+}
+
+func (b *binder) loose(solid int, complaint string) *fault.Error {
+	return fault.New(fault.InvalidPhysics, "Body %v %s", b.model.Find(3, solid), complaint).At("/physics")
+}
+
+// conflict words a *fem.ConflictError between the given conditions, and passes
+// on any other error.
+func conflict(err error, conditions []Condition) error {
+	c, ok := errors.AsType[*fem.ConflictError](err)
+	if !ok {
+		return err
+	}
+	first, second := conditions[c.First], conditions[c.Second]
+	return fault.New(fault.InvalidPhysics, "%q (%s) and %q (%s) meet at %s and prescribe different values there, which would take an infinite flux or stress. Keep them apart, or make them agree.",
+		first.Selection, first.Kind, second.Selection, second.Kind, c.At.Place()).At("/physics/boundaries")
+}
+
+// needDensity demands a density of the solids with the given tags.
+func (b *binder) needDensity(tags []int, purpose string) *fault.Error {
+	for s, solid := range b.model.Of(3) {
+		if m := b.materials[s]; m != nil && m.Density == nil && slices.Contains(tags, solid.Tag) {
+			return invalid("The material of %q has no density, which %s needs. Add it.", m.Selection, purpose)
+		}
+	}
+	return nil
+}
+
+// body is the region of all solids.
+func (b *binder) body() mesh.Region {
+	r := mesh.Region{Dimension: 3}
+	for _, solid := range b.model.Of(3) {
+		r.Tags = append(r.Tags, solid.Tag)
+	}
+	return r
+}

@@ -1,0 +1,82 @@
+package study
+
+import (
+	"context"
+	"errors"
+
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/physics"
+	"github.com/proofload/proofload/internal/physics/diffusion"
+)
+
+// conduction is what heat and current share: a diffusion problem, with the
+// entries that its parts came from.
+type conduction struct {
+	diffusion.Problem
+	*binder
+	held, inflows []Condition
+	complaint     string // about a body with nothing to fix its level
+}
+
+// insulated is a face that nothing crosses.
+type insulated struct{ Condition }
+
+func (c *insulated) heat(s site, _ *conduction)    { s.place(c.Condition, sole(nil)) }
+func (c *insulated) conduct(s site, _ *conduction) { s.place(c.Condition, sole(nil)) }
+
+func (p *conduction) hold(c Condition, h diffusion.Held) {
+	p.Held, p.held = append(p.Held, h), append(p.held, c)
+}
+
+func (p *conduction) feed(c Condition, in diffusion.Inflow) {
+	p.Inflows, p.inflows = append(p.Inflows, in), append(p.inflows, c)
+}
+
+// close makes the checks that follow the last entry.
+func (p *conduction) close(defaultBoundary string) {
+	p.cover(defaultBoundary, "insulated")
+	var anchors []mesh.Region
+	for _, h := range p.Held {
+		// A terminal may join a body to another that is held; the mesh will tell.
+		if !h.Terminal || len(p.Conductivity) > 1 {
+			anchors = append(anchors, h.Region)
+		}
+	}
+	for _, f := range p.Films {
+		anchors = append(anchors, f.Region)
+	}
+	p.anchor(anchors, p.complaint)
+}
+
+func (p *conduction) explain(err error) error {
+	if loose, ok := errors.AsType[*physics.LooseError](err); ok {
+		return p.loose(loose.Solid, p.complaint)
+	}
+	return conflict(err, p.held)
+}
+
+func (p *conduction) check(s *fem.Space) error { return p.explain(p.Check(s)) }
+
+// run solves, and names the results: the potential and its flux, the balance, and
+// the unit of what flows.
+func (p *conduction) run(ctx context.Context, s *fem.Space, options fem.Options, value, flux, balance, unit string) (*diffusion.Solution, *outcome, error) {
+	solution, err := p.Solve(ctx, s, options)
+	if err != nil {
+		return nil, nil, p.explain(err)
+	}
+	out := &outcome{
+		Solution: &solution.Solution,
+		arrays:   []array{{value, 1, solution.Value}, {flux, 3, solution.Flux}},
+		checks:   []Check{numerical(balance, solution.Balance, balanceLimit)},
+	}
+	for i, c := range p.inflows {
+		out.loads = append(out.loads, newLoad(c, s.Mesh, p.Inflows[i].Region, unit, solution.Inflows[i]))
+	}
+	return solution, out, nil
+}
+
+// outflow is the rate that leaves through an observation's faces.
+func outflow(s *diffusion.Solution, o *observation) reading {
+	return reading{value: 0 - s.Entering.Over(o.region).Force[0], method: "from the residual and the conditions, positive outward"}
+}

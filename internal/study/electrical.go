@@ -1,0 +1,125 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/physics/diffusion"
+	"github.com/proofload/proofload/internal/schema"
+	"github.com/proofload/proofload/internal/units"
+)
+
+var dcConduction = &entry{
+	Variant: schema.Case[electricalBlock]("dc-conduction", "Steady electric current."),
+	boundaries: schema.OneOf[electricalBoundary]("kind",
+		schema.Case[potential]("potential", "A fixed potential."),
+		schema.Case[current]("current", "A terminal at one unknown potential, with this current flowing in."),
+		schema.Case[insulated]("insulated", "No current crosses."),
+	),
+	materialModel: "isotropic-constant-electrical-conductivity",
+	controls:      []string{"steady-state", "uncoupled"},
+	notes:         []string{"Each body needs a potential, on itself or through a terminal that it shares.", "Terminals must not touch each other."},
+	fields: []field{
+		{name: "potential", unit: "V", array: "potential", of: component(0)},
+		{name: "current_density_magnitude", unit: "A/m2", array: "current_density", of: magnitude},
+	},
+	totals: []total{
+		{name: "current", unit: "A", doc: "Through faces, positive outward.", over: []int{2}},
+		{name: "resistance", unit: "ohm", doc: "Between exactly two potential or current boundaries."},
+		{name: "joule_power", unit: "W", doc: "The heat that the current makes."},
+		massTotal,
+	},
+	summaries:  []string{"potential_min", "potential_max", "potential_mean", "current_density_magnitude_max", "joule_power"},
+	components: 1,
+	cellBytes:  [2]int64{800, 1400},
+	example: `{"kind":"dc-conduction","defaultBoundary":"insulated","materials":[{"selection":"body","electricalConductivity":"58 MS/m"}],` +
+		`"boundaries":[{"selection":"a","kind":"current","current":"200 A"},{"selection":"b","kind":"potential","potential":"0 V"}]}`,
+}
+
+type electricalBlock struct {
+	Tagged
+	DefaultBoundary string               `json:"defaultBoundary,omitzero" enum:"insulated" doc:"For faces with no condition. Without it, each face needs one."`
+	Materials       []electricalMaterial `json:"materials" len:"[1,999]"`
+	Boundaries      []electricalBoundary `json:"boundaries" len:"[0,999]"`
+}
+
+type electricalMaterial struct {
+	Material
+	Conductivity units.Quantity `json:"electricalConductivity" unit:"S/m" range:"(0,)" doc:"Electrical conductivity."`
+}
+
+type electricalBoundary interface{ conduct(s site, p *conduction) }
+
+type potential struct {
+	Condition
+	Potential units.Quantity `json:"potential" unit:"V"`
+}
+
+func (c *potential) conduct(s site, p *conduction) {
+	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(c.Potential)), Value: c.Potential.Value})
+}
+
+type current struct {
+	Condition
+	Current units.Quantity `json:"current" unit:"A"`
+}
+
+func (c *current) conduct(s site, p *conduction) {
+	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(s.path)), Value: c.Current.Value, Terminal: true})
+}
+
+func (e *electricalBlock) bind(b *binder) problem {
+	p := &conduction{binder: b, complaint: "has no fixed potential, so its voltage is not determined. Add a potential boundary on it, such as 0 V where the current leaves."}
+	for _, m := range assign(b, e.Materials) {
+		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
+	}
+	for i, c := range e.Boundaries {
+		c.conduct(b.boundary(i), p)
+	}
+	p.close(e.DefaultBoundary)
+	driven := slices.ContainsFunc(p.Held, func(h diffusion.Held) bool {
+		return h.Terminal && h.Value != 0 || !h.Terminal && slices.ContainsFunc(p.Held, func(g diffusion.Held) bool { return !g.Terminal && g.Value != h.Value })
+	})
+	if !driven {
+		b.fail(invalid("Nothing drives a current. Give two different potentials, or a potential and a current.").At("/physics"))
+	}
+	return electricalProblem{p}
+}
+
+type electricalProblem struct{ *conduction }
+
+func (p electricalProblem) admits(o *observation) error {
+	if o.total.name == "resistance" && len(p.Held) != 2 {
+		return invalid("Resistance needs exactly two terminals, and the study has %d. Join faces at one potential in one selection, or observe current and potential instead.", len(p.Held))
+	}
+	return nil
+}
+
+func (p electricalProblem) solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error) {
+	solution, out, err := p.run(ctx, s, options, "potential", "current_density", "current_balance", "A")
+	if err != nil {
+		return nil, err
+	}
+	for i, h := range p.Held {
+		if h.Terminal {
+			out.loads = append(out.loads, newLoad(p.held[i], s.Mesh, h.Region, "A", solution.Entering.Over(h.Region).Force[0]))
+		}
+	}
+	out.total = func(o *observation) (reading, error) {
+		switch o.total.name {
+		case "current":
+			return outflow(solution, o), nil
+		case "joule_power":
+			return reading{value: solution.Dissipation, method: "integral of σ |∇V|²"}, nil
+		}
+		drop := solution.Levels[0] - solution.Levels[1]
+		if math.Abs(solution.Dissipation/drop) <= 100*solution.Convergence.Noise {
+			return reading{}, errors.New("No current flows: no body joins the two terminals.")
+		}
+		return reading{value: drop * drop / solution.Dissipation, method: "voltage squared over power"}, nil
+	}
+	return out, nil
+}

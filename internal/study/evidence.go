@@ -1,0 +1,131 @@
+package study
+
+import (
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/store"
+	"github.com/proofload/proofload/internal/units"
+)
+
+// evidence is the stored result of a solve job.
+type evidence struct {
+	Findings
+	Version   string       `json:"version"`
+	Source    store.Ref    `json:"source"`
+	Prepared  store.Ref    `json:"prepared"`
+	MeshRef   store.Ref    `json:"meshFile"`
+	Case      store.Ref    `json:"case"`
+	Summaries []Summary    `json:"summaries"`
+	Outputs   []store.Ref  `json:"outputs"`
+	Files     []ResultFile `json:"files"`
+}
+
+// Findings is what a solve says.
+type Findings struct {
+	Acceptance   []Acceptance `json:"acceptance"`
+	Observations []Observed   `json:"observations"`
+	Diagnostics  []string     `json:"diagnostics"`
+	Checks       []Check      `json:"checks"`
+	Loads        []Load       `json:"loads"`
+	Convergence  string       `json:"convergence"`
+	Mesh         *MeshSize    `json:"mesh,omitzero"`
+	Timings      *Timings     `json:"timings,omitzero"`
+}
+
+// Observed is the answer to an Observation.
+type Observed struct {
+	ID       string      `json:"id"`
+	Quantity string      `json:"quantity"`
+	Status   string      `json:"status"` // available or inconclusive
+	Value    *float64    `json:"value,omitzero"`
+	Units    string      `json:"units,omitzero"`
+	Location *geom.Vec   `json:"location,omitzero"` // in metres
+	Method   string      `json:"method,omitzero"`
+	Evidence []store.Ref `json:"evidence,omitempty"`
+	Reason   string      `json:"reason,omitzero"`
+}
+
+func unobserved(o Observation, reason string) Observed {
+	return Observed{ID: o.ID, Quantity: o.Quantity, Status: string(Inconclusive), Reason: reason}
+}
+
+// Summary is a quantity over the whole model, in SI.
+type Summary struct {
+	Name   string    `json:"name"`
+	Value  float64   `json:"value"`
+	Units  string    `json:"units"`
+	Method string    `json:"method"`
+	Source store.Ref `json:"source"`
+}
+
+// Load echoes what a condition came to on the mesh.
+type Load struct {
+	Selection string          `json:"selection,omitzero"`
+	Kind      string          `json:"kind"`
+	Area      *units.Quantity `json:"area,omitzero"`
+	Volume    *units.Quantity `json:"volume,omitzero"`
+	Total     *units.Quantity `json:"total,omitzero"` // the heat or current into the body
+	Force     *VectorValue    `json:"force,omitzero"`
+	Moment    *VectorValue    `json:"moment,omitzero"` // about the selection's centroid
+}
+
+// VectorValue is three numbers with one unit.
+type VectorValue struct {
+	Value geom.Vec `json:"value"`
+	Units string   `json:"units"`
+}
+
+func withUnit(v geom.Vec, unit string) *VectorValue { return &VectorValue{rounded(v, 0), unit} }
+
+func newLoad(c Condition, m *mesh.Mesh, r mesh.Region, unit string, total float64) Load {
+	load := Load{Selection: c.Selection, Kind: c.Kind, Total: &units.Quantity{Value: units.Round(total, 10), Units: unit}}
+	if measure := units.Round(fem.Measure(m, r), 10); r.Dimension == 2 {
+		load.Area = &units.Quantity{Value: measure, Units: "m2"}
+	} else {
+		load.Volume = &units.Quantity{Value: measure, Units: "m3"}
+	}
+	return load
+}
+
+// MeshSize describes the mesh that was solved.
+type MeshSize struct {
+	Nodes    int     `json:"nodes"`
+	Elements int     `json:"elements"`
+	Unknowns int     `json:"unknowns"`
+	Order    int     `json:"order"`
+	MaxSize  float64 `json:"maxSize"` // in metres
+}
+
+// Timings are in seconds, without the time spent in the queue.
+type Timings struct {
+	Import float64 `json:"import"`
+	Mesh   float64 `json:"mesh"`
+	Solve  float64 `json:"solve"`
+	Post   float64 `json:"post"`
+	Total  float64 `json:"total"`
+}
+
+func (t *Timings) round() {
+	for _, seconds := range []*float64{&t.Import, &t.Mesh, &t.Solve, &t.Post, &t.Total} {
+		*seconds = units.Round(*seconds, 4)
+	}
+}
+
+// ResultFile describes a .vtu file.
+type ResultFile struct {
+	Artifact        store.Ref   `json:"artifact"`
+	PointCount      int         `json:"pointCount"`
+	CellCount       int         `json:"cellCount"`
+	Fields          []FileField `json:"fields"`
+	Frame           string      `json:"frame"`
+	CoordinateUnits string      `json:"coordinateUnits"`
+}
+
+// FileField describes an array in a .vtu file.
+type FileField struct {
+	Name        string `json:"name"`
+	Components  int    `json:"components"`
+	Association string `json:"association"`
+	Units       string `json:"units,omitzero"`
+}

@@ -1,0 +1,181 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/host"
+	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/schema"
+	"github.com/proofload/proofload/internal/units"
+)
+
+// Issue is a fault in a study, or a warning about it.
+type Issue struct {
+	Severity string `json:"severity"`
+	Code     string `json:"code"`
+	Path     string `json:"path,omitzero"`
+	Message  string `json:"message"`
+}
+
+// plan is a study that has passed every check that needs no mesh.
+type plan struct {
+	*Study
+	*binder
+	entry        *entry
+	problem      problem
+	observations []*observation
+	display      map[string]string // by SI unit
+	sizing       cad.Sizing
+	warnings     []Issue
+}
+
+// newPlan checks a study against its model. Without frozen selections it resolves
+// them. It returns the plan even after a fault, for the warnings.
+func newPlan(s *Study, model *cad.Model, frozen regions) (*plan, error) {
+	p := &plan{Study: s, entry: entryOf(s.Physics), binder: &binder{model: model, regions: frozen, faces: map[int][]claim{}}}
+	for _, step := range []func() *fault.Error{p.refuseContacts, p.resolve, p.size, p.bindPhysics, p.bindObservations, p.bindCriteria, p.bindDisplay} {
+		if err := step(); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func (p *plan) warn(code, path, format string, args ...any) {
+	p.warnings = append(p.warnings, Issue{"warning", code, path, fmt.Sprintf(format, args...)})
+}
+
+func (p *plan) refuseContacts() *fault.Error {
+	if len(p.model.Contacts) == 0 {
+		return nil
+	}
+	pair := p.model.Contacts[0]
+	return fault.New(fault.UnsupportedCondition, "Solids %v and %v touch or overlap, and Proofload does not bond solids. Unite them in CAD or with a recipe's union, or export one at a time.",
+		p.model.Find(3, pair[0]), p.model.Find(3, pair[1])).At("/model")
+}
+
+func (p *plan) resolve() (err *fault.Error) {
+	if p.regions == nil {
+		p.regions, err = resolve(p.Selections, p.model)
+	}
+	return err
+}
+
+func (p *plan) bindPhysics() *fault.Error {
+	p.problem = p.Physics.bind(p.binder)
+	i := slices.IndexFunc(p.Selections, func(s Selection) bool { return s.Rest })
+	if i >= 0 && slices.ContainsFunc(p.groups, func(g mesh.Group) bool { return g.Name == p.Selections[i].Name }) && len(p.bare()) > 0 {
+		p.warn("rest_incomplete", fmt.Sprintf("/selections/%d", i), "These faces are in other selections, so they do not get the condition on %q and take the default: %s.", p.Selections[i].Name, listing(p.bare()))
+	}
+	return p.fault
+}
+
+// size turns the mesh settings into sizes.
+func (p *plan) size() *fault.Error {
+	m := p.Mesh
+	p.sizing = cad.Sizing{Order: m.Order, MaxSize: m.metres(m.MaxSize)}
+	if p.sizing.MaxSize == 0 {
+		// Curvature can multiply the count, so aim well below the budget.
+		nodesPerCell, cells := [2]float64{0.25, 1.8}[m.Order-1], [2]float64{100_000, 25_000}[m.Order-1]
+		p.sizing = p.model.SizingFor(m.Order, min(cells, float64(m.MaxUnknowns)/(6*nodesPerCell*float64(p.entry.components))))
+	}
+	if m.MinSize.Value > 0 {
+		if p.sizing.MinSize = m.metres(m.MinSize); m.MaxSize.Value > 0 && p.sizing.MinSize > p.sizing.MaxSize {
+			return invalid("minSize is larger than maxSize. Lower it or leave it out.").At("/mesh/minSize")
+		}
+		p.sizing.MaxSize = max(p.sizing.MaxSize, p.sizing.MinSize)
+	}
+	for i, refinement := range m.Refine {
+		r, err := p.regions.get(refinement.Selection)
+		if err != nil {
+			return err.At("/mesh/refine/%d/selection", i)
+		}
+		p.sizing.Refine = append(p.sizing.Refine, cad.Refinement{Region: r, Size: m.metres(refinement.Size)})
+	}
+	for _, solid := range p.model.Of(3) {
+		if size := solid.Bounds.Size(); m.MaxSize.Value > 0 && p.sizing.MaxSize > 1.001*slices.Min(size[:]) {
+			p.warn("mesh_size_large", "/mesh/maxSize", "maxSize, %.4g mm, is more than the %.4g mm that solid %v measures one way. Check mesh.units, and compare with a finer mesh.",
+				1000*p.sizing.MaxSize, 1000*slices.Min(size[:]), &solid)
+			break
+		}
+	}
+	if m.Order == 1 && p.entry.components == 3 {
+		p.warn("linear_elements", "/mesh/elementOrder", "Linear elements are far too stiff in bending: deflections and stresses can come out at half their true size. Use elementOrder 2.")
+	}
+	if m.Tolerance > 0 {
+		p.warn("tolerance_not_enforced", "/mesh/tolerance", "The mesh is not refined adaptively, so tolerance is not enforced. Compare with a finer mesh.")
+	}
+	return p.fits(p.model.Cells(p.sizing))
+}
+
+// memory is the bytes that a job with so many cells needs.
+func (p *plan) memory(cells float64) float64 {
+	return 200<<20 + cells*float64(p.entry.cellBytes[p.sizing.Order-1])
+}
+
+// fits refuses a mesh that the machine cannot hold, and names a size that it can.
+func (p *plan) fits(cells float64) *fault.Error {
+	const gib, mostCells = 1 << 30, 1e8
+	room := 0.85 * float64(host.Memory())
+	if p.memory(cells) <= room && cells <= mostCells {
+		return nil
+	}
+	factor, excess := 1.0, cells/p.model.Cells(p.sizing)
+	for n := cells; (p.memory(1.3*n) > room || 1.3*n > mostCells) && n > 1; n = excess * p.model.Cells(p.sizing.Scaled(factor)) {
+		factor *= 1.05
+	}
+	size := units.Must(p.Mesh.Units).FromSI(factor * p.sizing.MaxSize)
+	remedy := fmt.Sprintf("A maxSize of %g %s fits.", units.Round(1.05*size, 2), p.Mesh.Units)
+	if plain := (cad.Sizing{MaxSize: p.sizing.MaxSize}); len(p.sizing.Refine) > 0 && p.model.Cells(plain) < cells/2 {
+		remedy = fmt.Sprintf("It fits with maxSize and each size in refine %g times as large.", math.Ceil(10*factor)/10)
+	}
+	return fault.New(fault.TooLarge, "This mesh would have about %.2g elements and need about %.3g GiB of memory, and the machine has %.3g GiB. %s",
+		cells, p.memory(cells)/gib, float64(host.Memory())/gib, remedy).At("/mesh/maxSize")
+}
+
+func (p *plan) bindCriteria() *fault.Error {
+	var ids []string
+	for _, o := range p.observations {
+		ids = append(ids, o.ID)
+	}
+	for i := range p.Criteria {
+		c := &p.Criteria[i]
+		at := slices.Index(ids, c.Observation)
+		if at < 0 {
+			return invalid("There is no observation with the id %.60q. %s", c.Observation, fault.Choices(c.Observation, ids)).At("/acceptanceCriteria/%d/observationId", i)
+		}
+		var err error
+		if c.Threshold, err = c.Threshold.In(p.observations[at].unit); err != nil {
+			return invalid("%v", err).At("/acceptanceCriteria/%d/threshold", i)
+		}
+	}
+	return nil
+}
+
+func (p *plan) bindDisplay() *fault.Error {
+	p.display = map[string]string{}
+	for i, f := range schema.Fields(reflect.TypeFor[DisplayUnits]()) {
+		if chosen := reflect.ValueOf(p.DisplayUnits).Field(i).String(); chosen != "" {
+			if _, err := units.Parse(chosen, f.Tag.Get("unit")); err != nil {
+				return invalid("%v", err).At("/displayUnits/%s", f.Name)
+			}
+			p.display[f.Tag.Get("unit")] = chosen
+		}
+	}
+	return nil
+}
+
+// shown converts an SI value to the unit in which the study wants it.
+func (p *plan) shown(value float64, si string) (float64, string) {
+	chosen, ok := p.display[si]
+	if !ok {
+		return value, si
+	}
+	unit, _ := units.Parse(chosen, si) // bindDisplay has checked it
+	return units.Round(unit.FromSI(value), 14), chosen
+}

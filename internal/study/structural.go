@@ -1,0 +1,242 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/physics"
+	"github.com/proofload/proofload/internal/physics/solid"
+	"github.com/proofload/proofload/internal/schema"
+	"github.com/proofload/proofload/internal/units"
+)
+
+var staticStructural = &entry{
+	Variant:       schema.Case[structuralBlock]("static-structural", "Linear elasticity under steady loads."),
+	boundaries:    structuralBoundaries,
+	materialModel: "isotropic-linear-elastic",
+	controls:      []string{"small-strain", "linear-elastic", "static"},
+	notes: []string{
+		"The supports must stop all six rigid motions of each body.",
+		"Loads may share a face with each other, with a roller and with a partly prescribed displacement.",
+		"Stress at a sharp inner corner or at the edge of a support grows without limit as the mesh is refined. Leave such places out with exclude.",
+	},
+	fields: structuralFields(),
+	totals: []total{
+		{name: "reaction_force", unit: "N", doc: "What the supports on these faces or edges exert on the body.", over: []int{2, 1}, vector: true},
+		{name: "reaction_moment", unit: "N.m", doc: "Its moment about point, or else about the selection's centroid.", over: []int{2, 1}, vector: true, about: true},
+		{name: "safety_factor_min", unit: "1", doc: "The least yieldStrength over von Mises stress.", over: []int{3, 2, 1}, optional: true, extreme: true},
+		massTotal,
+	},
+	summaries: []string{
+		"displacement_magnitude_min", "displacement_magnitude_max", "displacement_magnitude_mean",
+		"stress_xx_min", "stress_xx_max", "stress_xx_mean", "von_mises_stress_max",
+	},
+	components: 3,
+	cellBytes:  [2]int64{1500, 3500},
+	example: `{"kind":"static-structural","defaultBoundary":"free","materials":[{"selection":"body","youngsModulus":"69 GPa","poissonRatio":0.33}],` +
+		`"boundaries":[{"selection":"a","kind":"fixed-displacement"},{"selection":"b","kind":"force","force":["0 N","0 N","-500 N"]}]}`,
+}
+
+func vonMises(v []float64) float64 { return solid.Tensor(v).VonMises() }
+
+func structuralFields() (fields []field) {
+	for _, part := range vectorParts {
+		fields = append(fields, field{name: "displacement" + part.suffix, unit: "m", array: "displacement", of: part.of})
+	}
+	for i, part := range []string{"xx", "yy", "zz", "xy", "yz", "xz"} {
+		fields = append(fields, field{"stress_" + part, "Pa", "stress", component(i), "stress_" + part})
+	}
+	return append(fields,
+		field{"von_mises_stress", "Pa", "stress", vonMises, "vonmises"},
+		field{"principal_stress_1", "Pa", "stress", func(v []float64) float64 { most, _ := solid.Tensor(v).Principal(); return most }, "principal_stress_1"},
+		field{"principal_stress_3", "Pa", "stress", func(v []float64) float64 { _, least := solid.Tensor(v).Principal(); return least }, "principal_stress_3"},
+	)
+}
+
+type structuralBlock struct {
+	Tagged
+	DefaultBoundary string               `json:"defaultBoundary,omitzero" enum:"free" doc:"For faces with no condition. Without it, each face needs one."`
+	Materials       []elasticMaterial    `json:"materials" len:"[1,999]"`
+	Boundaries      []structuralBoundary `json:"boundaries" len:"[0,999]"`
+	Gravity         *units.Vector        `json:"gravity,omitzero" unit:"m/s2" doc:"The acceleration of gravity, pointing down."`
+}
+
+type elasticMaterial struct {
+	Material
+	Young   units.Quantity  `json:"youngsModulus" unit:"Pa" range:"(0,)" doc:"Young's modulus."`
+	Poisson float64         `json:"poissonRatio" range:"(-1,0.499]" doc:"Poisson's ratio."`
+	Yield   *units.Quantity `json:"yieldStrength,omitzero" unit:"Pa" range:"(0,)" doc:"Needed for the safety factor and the yield check."`
+}
+
+type structuralProblem struct {
+	solid.Problem
+	*binder
+	supports, loads []Condition
+	yields          []*units.Quantity // of each solid
+}
+
+func (s *structuralBlock) bind(b *binder) problem {
+	p := &structuralProblem{binder: b}
+	for _, m := range assign(b, s.Materials) {
+		material := solid.Material{Young: m.Young.Value, Poisson: m.Poisson}
+		if m.Density != nil {
+			material.Density = m.Density.Value
+		}
+		p.Materials, p.yields = append(p.Materials, material), append(p.yields, m.Yield)
+	}
+	if s.Gravity != nil {
+		if err := b.needDensity(b.body().Tags, "gravity"); err != nil {
+			b.fail(err.At("/physics/gravity"))
+		}
+		p.Gravity = s.Gravity.Vec()
+	}
+	for i, c := range s.Boundaries {
+		c.act(b.boundary(i), p)
+	}
+	b.cover(s.DefaultBoundary, "free")
+	var anchors []mesh.Region
+	for _, support := range p.Supports {
+		anchors = append(anchors, support.Region)
+	}
+	b.anchor(anchors, "has no support, so it is free to move in every direction. Add a fixed-displacement, prescribed-displacement or roller boundary on it.")
+	return p
+}
+
+// solidsOf returns the indices of the solids that a region touches.
+func solidsOf(model *cad.Model, r mesh.Region) (indices []int) {
+	for i, s := range model.Of(3) {
+		if slices.ContainsFunc(r.Tags, func(tag int) bool {
+			return r.Dimension == 3 && tag == s.Tag || slices.Contains(model.Find(r.Dimension, tag).Solids, s.Tag)
+		}) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+func (p *structuralProblem) admits(o *observation) error {
+	if o.total.vector && !slices.ContainsFunc(p.Supports, func(s fem.Support) bool {
+		return s.Dimension == o.region.Dimension && slices.ContainsFunc(s.Tags, func(tag int) bool { return slices.Contains(o.region.Tags, tag) })
+	}) {
+		return invalid("Selection %q carries no support, so it has no reaction. Name a selection that is fixed, prescribed or on rollers.", o.Selection)
+	}
+	for _, i := range solidsOf(p.model, o.region) {
+		if o.total.extreme && p.yields[i] == nil {
+			return invalid("The material of %q has no yieldStrength, which a safety factor needs. Add it.", p.materials[i].Selection)
+		}
+	}
+	return nil
+}
+
+func (p *structuralProblem) explain(err error) error {
+	if loose, ok := errors.AsType[*physics.LooseError](err); ok {
+		var ways []string
+		for _, m := range loose.Motions {
+			if m.Turns {
+				ways = append(ways, fmt.Sprintf("rotate about %s through %s", m.Direction.Line(), m.Point.Tidy(1e3*p.model.Bounds().Size().Norm()).Place()))
+			} else {
+				ways = append(ways, "slide along "+m.Direction.Line())
+			}
+		}
+		return p.loose(loose.Solid, "is free to "+strings.Join(ways, ", to ")+". Add a support that stops this.")
+	}
+	if load, ok := errors.AsType[*solid.LoadError](err); ok {
+		return fault.New(fault.InvalidPhysics, "A pin cannot press on %q with this bearing force: the faces do not reach far enough round the loaded side. Select the whole bore, or use a force.",
+			p.loads[load.Load].Selection).At("/physics/boundaries")
+	}
+	return conflict(err, p.supports)
+}
+
+func (p *structuralProblem) check(s *fem.Space) error { return p.explain(p.Check(s)) }
+
+// The limits of linear theory. At either, it is wrong by about one percent.
+const (
+	strainLimit   = 0.01
+	rotationLimit = 0.1
+)
+
+func (p *structuralProblem) solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error) {
+	solution, err := p.Solve(ctx, s, options)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	const nonlinear = "Linear theory does not hold. Check the loads and units; if they are right, the part needs a nonlinear analysis."
+	out := &outcome{
+		Solution: &solution.Solution,
+		arrays:   []array{{"displacement", 3, solution.Displacement}, {"stress", 6, solution.Stress}},
+		checks: []Check{
+			numerical("force_balance", solution.Balance, balanceLimit),
+			numerical("moment_balance", solution.MomentBalance, balanceLimit),
+			newCheck("small_strain", assumption, solution.Strain, strainLimit, solution.Strain <= strainLimit, nonlinear),
+			newCheck("small_rotation", assumption, solution.Rotation, rotationLimit, solution.Rotation <= rotationLimit, nonlinear),
+		},
+	}
+	for i, load := range solution.Loads {
+		out.loads = append(out.loads, forceLoad(p.loads[i], s.Mesh, p.Loads[i].Region, load))
+	}
+	if p.Gravity != (geom.Vec{}) {
+		out.loads = append(out.loads, forceLoad(Condition{Kind: "gravity"}, s.Mesh, s.Body(), solution.Weight))
+	}
+	usage := p.usage(solution)
+	if usage != nil {
+		most := slices.Max(usage)
+		out.checks = append(out.checks, newCheck("yield", assumption, most, 1, most <= 1,
+			"The von Mises stress passes the yield strength at "+solution.Mesh.Nodes[slices.Index(usage, most)].Place()+", where the material is no longer elastic. Lower the stress there."))
+	}
+	out.total = func(o *observation) (reading, error) {
+		if o.total.extreme {
+			r, err := extreme(solution.Mesh, o, 1, func(node int32) float64 { return usage[node] })
+			if r.value, r.method = 1/r.value, "least yield strength over von Mises stress at the nodes"; err == nil && math.IsInf(r.value, 0) {
+				err = errors.New("There is no stress, so the safety factor has no value.")
+			}
+			return r, err
+		}
+		sum := solution.Reactions.Over(o.region)
+		if !o.total.about {
+			return reading{value: o.part(sum.Force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
+		}
+		_, pivot := fem.Centroid(s.Mesh, o.region)
+		if o.Point != nil {
+			pivot = o.Point.Vec()
+		}
+		moment := sum.About(pivot)
+		return reading{o.part(moment[:]), "moment of the nodal residuals about location; acts on the body", &pivot}, nil
+	}
+	return out, nil
+}
+
+// usage returns von Mises stress over yield strength at each node, or nil if no
+// material has one.
+func (p *structuralProblem) usage(s *solid.Solution) (usage []float64) {
+	for i, yield := range p.yields {
+		if yield == nil {
+			continue
+		}
+		if usage == nil {
+			usage = make([]float64, len(s.Mesh.Nodes))
+		}
+		for _, node := range s.Mesh.NodesOf(mesh.Region{Dimension: 3, Tags: []int{s.Mesh.Solids[i].Tag}}) {
+			usage[node] = vonMises(s.Stress[6*node:]) / yield.Value
+		}
+	}
+	return usage
+}
+
+func forceLoad(c Condition, m *mesh.Mesh, r mesh.Region, sum fem.Resultant) Load {
+	measure, centre := fem.Centroid(m, r)
+	// Both are tidied against the larger, since a couple has no force.
+	moment, length := sum.About(centre), math.Pow(measure, 1/float64(r.Dimension))
+	scale := max(sum.Force.Norm(), moment.Norm()/length)
+	load := newLoad(c, m, r, "", 0)
+	load.Total, load.Force, load.Moment = nil, withUnit(sum.Force.Tidy(scale), "N"), withUnit(moment.Tidy(scale*length), "N.m")
+	return load
+}

@@ -1,0 +1,121 @@
+package study
+
+import (
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/physics/solid"
+	"github.com/proofload/proofload/internal/schema"
+	"github.com/proofload/proofload/internal/units"
+)
+
+var structuralBoundaries = schema.OneOf[structuralBoundary]("kind",
+	schema.Case[fixed]("fixed-displacement", "No motion, on faces or edges."),
+	schema.Case[prescribed]("prescribed-displacement", "A given motion, on faces or edges. A null component is free."),
+	schema.Case[roller]("roller", "No motion along the normal: a symmetry plane, or a frictionless guide that also holds in tension."),
+	schema.Case[traction]("uniform-traction", "A force for each unit of area."),
+	schema.Case[pressure]("pressure", "Pushes on the face; a negative one pulls."),
+	schema.Case[force]("force", "A total, spread evenly over the area."),
+	schema.Case[moment]("moment", "A pure couple, as a traction that grows linearly from the centroid."),
+	schema.Case[bearing]("bearing", "A pin's force on cylinders: a cosine pressure on the loaded half. A part along the axis is spread evenly."),
+	schema.Case[free]("free", "No load and no support."),
+)
+
+type structuralBoundary interface {
+	act(s site, p *structuralProblem)
+}
+
+func (p *structuralProblem) support(c Condition, s fem.Support) {
+	p.Supports, p.supports = append(p.Supports, s), append(p.supports, c)
+}
+
+func (p *structuralProblem) load(s site, c Condition, d solid.Distribution) {
+	p.Loads, p.loads = append(p.Loads, solid.Load{Region: s.place(c, adds), Distribution: d}), append(p.loads, c)
+}
+
+type fixed struct{ Condition }
+
+func (c *fixed) act(s site, p *structuralProblem) {
+	p.support(c.Condition, fem.Support{Region: s.place(c.Condition, sole(nil), 1), Axes: [3]bool{true, true, true}})
+}
+
+type prescribed struct {
+	Condition
+	Displacement [3]*units.Quantity `json:"displacement" unit:"m"`
+}
+
+func (c *prescribed) act(s site, p *structuralProblem) {
+	support, how := fem.Support{}, adds
+	for i, q := range c.Displacement {
+		if q != nil {
+			support.Axes[i], support.Value[i] = true, q.Value
+		}
+	}
+	switch support.Axes {
+	case [3]bool{}:
+		s.fail(invalid("Every component is null, so nothing is prescribed. Give at least one, or use the kind \"free\".").At("%s/displacement", s.path))
+	case [3]bool{true, true, true}:
+		how = sole(support.Value)
+	}
+	support.Region = s.place(c.Condition, how, 1)
+	p.support(c.Condition, support)
+}
+
+type roller struct{ Condition }
+
+func (c *roller) act(s site, p *structuralProblem) {
+	p.support(c.Condition, fem.Support{Region: s.place(c.Condition, adds), Normal: true})
+}
+
+type free struct{ Condition }
+
+func (c *free) act(s site, _ *structuralProblem) { s.place(c.Condition, sole(nil)) }
+
+type traction struct {
+	Condition
+	Traction units.Vector `json:"traction" unit:"Pa"`
+}
+
+func (c *traction) act(s site, p *structuralProblem) {
+	p.load(s, c.Condition, solid.Traction(c.Traction.Vec()))
+}
+
+type pressure struct {
+	Condition
+	Pressure units.Quantity `json:"pressure" unit:"Pa"`
+}
+
+func (c *pressure) act(s site, p *structuralProblem) {
+	p.load(s, c.Condition, solid.Pressure(c.Pressure.Value))
+}
+
+type force struct {
+	Condition
+	Force units.Vector `json:"force" unit:"N"`
+}
+
+func (c *force) act(s site, p *structuralProblem) { p.load(s, c.Condition, solid.Force(c.Force.Vec())) }
+
+type moment struct {
+	Condition
+	Moment units.Vector `json:"moment" unit:"N.m"`
+}
+
+func (c *moment) act(s site, p *structuralProblem) {
+	p.load(s, c.Condition, solid.Moment(c.Moment.Vec()))
+}
+
+type bearing force
+
+func (c *bearing) act(s site, p *structuralProblem) {
+	load := solid.Bearing{Force: c.Force.Vec()}
+	for i, tag := range s.region(s.path, c.Selection, 2).Tags {
+		face := s.model.Find(2, tag)
+		if i == 0 {
+			load.Axis = face.Axis
+		}
+		if face.Type != "cylinder" || face.Axis.Cross(load.Axis).Norm() > 1e-3 {
+			s.fail(fault.New(fault.UnsupportedCondition, "A bearing load needs cylinders with parallel axes, and face %v is not one. Select only the bore, or use a force.", face).At("%s", s.path))
+		}
+	}
+	p.load(s, c.Condition, load)
+}
