@@ -55,69 +55,93 @@ var Grammar = schema.Grammar{schema.OneOf[Operation]("op",
 // Point is a place in a profile's plane.
 type Point [2]float64
 
-// The arguments of each operation.
-type (
-	Box struct {
-		Size geom.Vec `json:"size" range:"(0,1e9]"`
-	}
-	Cylinder struct {
-		Radius float64 `json:"radius" range:"(0,1e9]"`
-		Height float64 `json:"height" range:"(0,1e9]"`
-	}
-	Cone struct {
-		Bottom float64 `json:"radius1" range:"[0,1e9]" doc:"At the bottom."`
-		Top    float64 `json:"radius2" range:"[0,1e9]" doc:"At the top."`
-		Height float64 `json:"height" range:"(0,1e9]"`
-	}
-	Sphere struct {
-		Radius float64 `json:"radius" range:"(0,1e9]"`
-	}
-	Extrude struct {
-		Profile  Profile `json:"profile"`
-		Distance float64 `json:"distance" range:"(0,1e9]"`
-	}
-	Revolve struct {
-		Profile   Profile `json:"profile"`
-		Angle     float64 `json:"angle" default:"360" range:"(0,360]" doc:"In degrees."`
-		AxisStart Point   `json:"axis_start" default:"[0,0]" range:"[-1e9,1e9]"`
-		AxisEnd   Point   `json:"axis_end" default:"[0,1]" range:"[-1e9,1e9]"`
-	}
-	Loft struct {
-		Profiles []Profile `json:"profiles" len:"[2,64]"`
-		Ruled    bool      `json:"ruled" default:"false" doc:"Straight between profiles, with an edge at each."`
-	}
-	Sweep struct {
-		Profile Profile    `json:"profile"`
-		Path    []geom.Vec `json:"path" len:"[2,256]" range:"[-1e9,1e9]"`
-	}
-	Boolean struct {
-		Inputs []string `json:"inputs" len:"[2,64]"`
-	}
-	Translate struct {
-		Source
-		Offset geom.Vec `json:"offset" range:"[-1e9,1e9]"`
-	}
-	Rotate struct {
-		Source
-		AxisStart geom.Vec `json:"axis_start" range:"[-1e9,1e9]"`
-		AxisEnd   geom.Vec `json:"axis_end" range:"[-1e9,1e9]"`
-		Angle     float64  `json:"angle" range:"[-1e9,1e9]" doc:"In degrees."`
-	}
-	Scale struct {
-		Source
-		Factor float64 `json:"factor" range:"(0,1e9]"`
-	}
-	Fillet struct {
-		Source
-		Radius float64 `json:"radius" range:"(0,1e9]"`
-		Edges  string  `json:"edges" enum:"all parallel_x parallel_y parallel_z"`
-	}
-	Chamfer struct {
-		Source
-		Distance float64 `json:"distance" range:"(0,1e9]"`
-		Edges    string  `json:"edges" enum:"all parallel_x parallel_y parallel_z"`
-	}
-)
+// Box holds the arguments of box.
+type Box struct {
+	Size geom.Vec `json:"size" range:"(0,1e9]"`
+}
+
+// Cylinder holds the arguments of cylinder.
+type Cylinder struct {
+	Radius float64 `json:"radius" range:"(0,1e9]"`
+	Height float64 `json:"height" range:"(0,1e9]"`
+}
+
+// Cone holds the arguments of cone.
+type Cone struct {
+	Bottom float64 `json:"radius1" range:"[0,1e9]" doc:"At the bottom."`
+	Top    float64 `json:"radius2" range:"[0,1e9]" doc:"At the top."`
+	Height float64 `json:"height" range:"(0,1e9]"`
+}
+
+// Sphere holds the arguments of sphere.
+type Sphere struct {
+	Radius float64 `json:"radius" range:"(0,1e9]"`
+}
+
+// Extrude holds the arguments of extrude.
+type Extrude struct {
+	Profile  Profile `json:"profile"`
+	Distance float64 `json:"distance" range:"(0,1e9]"`
+}
+
+// Revolve holds the arguments of revolve.
+type Revolve struct {
+	Profile   Profile `json:"profile"`
+	Angle     float64 `json:"angle" default:"360" range:"(0,360]" doc:"In degrees."`
+	AxisStart Point   `json:"axis_start" default:"[0,0]" range:"[-1e9,1e9]"`
+	AxisEnd   Point   `json:"axis_end" default:"[0,1]" range:"[-1e9,1e9]"`
+}
+
+// Loft holds the arguments of loft.
+type Loft struct {
+	Profiles []Profile `json:"profiles" len:"[2,64]"`
+	Ruled    bool      `json:"ruled" default:"false" doc:"Straight between profiles, with an edge at each."`
+}
+
+// Sweep holds the arguments of sweep.
+type Sweep struct {
+	Profile Profile    `json:"profile"`
+	Path    []geom.Vec `json:"path" len:"[2,256]" range:"[-1e9,1e9]"`
+}
+
+// Boolean holds the arguments of union, subtract and intersect.
+type Boolean struct {
+	Inputs []string `json:"inputs" len:"[2,64]"`
+}
+
+// Translate holds the arguments of translate.
+type Translate struct {
+	Source
+	Offset geom.Vec `json:"offset" range:"[-1e9,1e9]"`
+}
+
+// Rotate holds the arguments of rotate.
+type Rotate struct {
+	Source
+	AxisStart geom.Vec `json:"axis_start" range:"[-1e9,1e9]"`
+	AxisEnd   geom.Vec `json:"axis_end" range:"[-1e9,1e9]"`
+	Angle     float64  `json:"angle" range:"[-1e9,1e9]" doc:"In degrees."`
+}
+
+// Scale holds the arguments of scale.
+type Scale struct {
+	Source
+	Factor float64 `json:"factor" range:"(0,1e9]"`
+}
+
+// Fillet holds the arguments of fillet.
+type Fillet struct {
+	Source
+	Radius float64 `json:"radius" range:"(0,1e9]"`
+	Edges  string  `json:"edges" enum:"all parallel_x parallel_y parallel_z"`
+}
+
+// Chamfer holds the arguments of chamfer.
+type Chamfer struct {
+	Source
+	Distance float64 `json:"distance" range:"(0,1e9]"`
+	Edges    string  `json:"edges" enum:"all parallel_x parallel_y parallel_z"`
+}
 
 // Source names the one solid that an operation works on.
 type Source struct {

@@ -26,12 +26,12 @@ func readDocument(env ops.Env, name string) ([]byte, error) {
 }
 
 // readStudy also makes the study's paths start at its folder.
-func readStudy(env *ops.Env, name string) (study.StudyArgs, error) {
+func readStudy(env *ops.Env, name string) (study.DocumentArgs, error) {
 	text, err := readDocument(*env, name)
 	if name != "-" && err == nil {
 		env.Inputs.Base, err = filepath.Abs(filepath.Dir(name))
 	}
-	return study.StudyArgs{Study: text}, err
+	return study.DocumentArgs{Study: text}, err
 }
 
 func resultAnswer(r study.Results, err error) (answer, error) {
@@ -57,7 +57,7 @@ func (f *front) run() *cobra.Command {
 		if err != nil {
 			return answer{}, err
 		}
-		started, err := ops.SolveStudy.Call(ctx, env, study.SolveArgs{StudyArgs: document})
+		started, err := ops.SolveStudy.Call(ctx, env, study.SolveArgs{DocumentArgs: document})
 		if err != nil || detach {
 			return resultAnswer(started, err)
 		}

@@ -159,15 +159,13 @@ func triples(x []float64) []geom.Vec {
 }
 
 // gather and scatter take most of Apply's time, since portable vector code has
-// neither. That is why they are written out, with the addresses found before
-// any store: a load that follows a store to an unknown place has to wait.
+// neither. That is why they are written out.
 func (b *batch) gather(u *[3]nodal, x []float64, components int) {
 	nodes := b.nodes[:min(len(b.nodes), len(u[0]))]
 	if components == 1 {
 		for k := range nodes {
-			n := &nodes[k]
-			x0, x1, x2, x3, x4, x5, x6, x7 := x[n[0]], x[n[1]], x[n[2]], x[n[3]], x[n[4]], x[n[5]], x[n[6]], x[n[7]]
-			u[0][k] = lane.Pack{x0, x1, x2, x3, x4, x5, x6, x7}
+			n, to := &nodes[k], &u[0][k]
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = x[n[0]], x[n[1]], x[n[2]], x[n[3]], x[n[4]], x[n[5]], x[n[6]], x[n[7]]
 		}
 		return
 	}
@@ -183,32 +181,33 @@ func (b *batch) gather(u *[3]nodal, x []float64, components int) {
 	}
 }
 
+// scatter goes simplex by simplex. The nodes of one are distinct, so several can
+// be read before any is written, and the reads need not wait for each other.
 func (b *batch) scatter(dst []float64, r *[3]nodal, components int) {
-	nodes := b.nodes[:min(len(b.nodes), len(r[0]))]
-	if components == 1 {
-		for k := range nodes {
-			n, from := &nodes[k], &r[0][k]
-			p0, p1, p2, p3, p4, p5, p6, p7 := &dst[n[0]], &dst[n[1]], &dst[n[2]], &dst[n[3]], &dst[n[4]], &dst[n[5]], &dst[n[6]], &dst[n[7]]
-			*p0 += from[0]
-			*p1 += from[1]
-			*p2 += from[2]
-			*p3 += from[3]
-			*p4 += from[4]
-			*p5 += from[5]
-			*p6 += from[6]
-			*p7 += from[7]
+	for c := range components {
+		y, from, s := dst[c:], &r[c], int32(components)
+		if len(b.nodes) == 10 {
+			n := (*[10][lane.Count]int32)(b.nodes)
+			for l := range lane.Count {
+				p0, p1, p2, p3, p4 := &y[s*n[0][l]], &y[s*n[1][l]], &y[s*n[2][l]], &y[s*n[3][l]], &y[s*n[4][l]]
+				p5, p6, p7, p8, p9 := &y[s*n[5][l]], &y[s*n[6][l]], &y[s*n[7][l]], &y[s*n[8][l]], &y[s*n[9][l]]
+				*p0, *p1, *p2, *p3, *p4, *p5, *p6, *p7, *p8, *p9 = *p0+from[0][l], *p1+from[1][l], *p2+from[2][l], *p3+from[3][l], *p4+from[4][l],
+					*p5+from[5][l], *p6+from[6][l], *p7+from[7][l], *p8+from[8][l], *p9+from[9][l]
+			}
+			continue
 		}
-		return
-	}
-	vectors := triples(dst)
-	for k := range nodes {
-		n, rx, ry, rz := &nodes[k], &r[0][k], &r[1][k], &r[2][k]
-		for l := 0; l <= lane.Count-4; l += 4 {
-			p, q, s, t := &vectors[n[l]], &vectors[n[l+1]], &vectors[n[l+2]], &vectors[n[l+3]]
-			p[0], p[1], p[2] = p[0]+rx[l], p[1]+ry[l], p[2]+rz[l]
-			q[0], q[1], q[2] = q[0]+rx[l+1], q[1]+ry[l+1], q[2]+rz[l+1]
-			s[0], s[1], s[2] = s[0]+rx[l+2], s[1]+ry[l+2], s[2]+rz[l+2]
-			t[0], t[1], t[2] = t[0]+rx[l+3], t[1]+ry[l+3], t[2]+rz[l+3]
+		k := 0
+		for ; k+3 <= len(b.nodes); k += 3 {
+			n, values := (*[3][lane.Count]int32)(b.nodes[k:]), (*[3]lane.Pack)(from[k:])
+			for l := range lane.Count {
+				p0, p1, p2 := &y[s*n[0][l]], &y[s*n[1][l]], &y[s*n[2][l]]
+				*p0, *p1, *p2 = *p0+values[0][l], *p1+values[1][l], *p2+values[2][l]
+			}
+		}
+		for ; k < len(b.nodes); k++ {
+			for l, node := range &b.nodes[k] {
+				y[s*node] += from[k][l]
+			}
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 // costs more than most passes over it, above all in a virtual machine.
 func prefer(memory unsafe.Pointer, bytes uintptr) {
 	const hugePage = 2 << 20
-	if bytes < hugePage/8 {
+	if bytes < hugePage/32 {
 		return
 	}
 	// Go reserves its heap in aligned blocks of 4 MiB, so this stays inside it.

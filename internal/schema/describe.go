@@ -26,7 +26,9 @@ func (g Grammar) schema(t reflect.Type, tag reflect.StructTag) *jsonschema.Schem
 	switch {
 	case t == quantityType:
 		s = QuantitySchema()
-		s.Title = g.Form(t, tag)
+		if s.Title = g.Form(t, tag); tag.Get("unit") == "" {
+			s.AnyOf = append(s.AnyOf, &jsonschema.Schema{Type: "number"})
+		}
 	case t == objectType:
 		s.Type = "object"
 	case t.Kind() == reflect.Pointer:

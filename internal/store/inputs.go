@@ -59,8 +59,8 @@ func (in Inputs) locate(name string) (string, error) {
 	// What does not exist is judged by its nearest folder that does, so that a
 	// refusal says nothing about the files outside.
 	for rest := ""; err == nil; path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest) {
-		if real, missing := filepath.EvalSymlinks(path); missing == nil {
-			return filepath.Join(real, rest), nil
+		if resolved, missing := filepath.EvalSymlinks(path); missing == nil {
+			return filepath.Join(resolved, rest), nil
 		}
 	}
 	return "", err

@@ -51,7 +51,7 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 	form := o.total
 	if form == nil {
 		form = &total{over: []int{3, 2, 1}, optional: true, about: o.reduce == "", extreme: o.reduce == "min" || o.reduce == "max"}
-		if o.reduce == "" {
+		if o.reduce == "" && o.Point != nil {
 			form.over = nil
 		}
 	}
@@ -62,7 +62,7 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 		{"time", o.Time != nil, false}, {"mode", o.Mode != 0, false}, {"selection", o.Selection != "", form.over != nil},
 		{"point", o.Point != nil, form.about}, {"exclude", o.Exclude != nil, form.extreme},
 	} {
-		if key.given && !key.allowed && !(key.name == "selection" && o.total == nil && o.Point == nil) {
+		if key.given && !key.allowed {
 			return nil, invalid("In a %s study, %s takes no %s. Remove it.", p.entry.Name, o.name, key.name).At("/%s", key.name)
 		}
 	}

@@ -94,8 +94,8 @@ func (s Service) load(ctx context.Context, m Model) (geometry, error) {
 	return w.load(ctx, m)
 }
 
-// StudyArgs holds a study document.
-type StudyArgs struct {
+// DocumentArgs holds a study document.
+type DocumentArgs struct {
 	Study jsontext.Value `json:"study" doc:"The study document. get_capabilities shows its shape; simulation://help has the full schema."`
 }
 
@@ -116,7 +116,7 @@ type Resolved struct {
 }
 
 // Validate makes every check that needs no mesh.
-func (s Service) Validate(ctx context.Context, args StudyArgs) (Validation, error) {
+func (s Service) Validate(ctx context.Context, args DocumentArgs) (Validation, error) {
 	var v Validation
 	study, err := s.read(args.Study)
 	if list, malformed := errors.AsType[fault.List](err); malformed {
@@ -188,7 +188,7 @@ func (s Service) submit(kind string, r request) (JobRecord, error) {
 }
 
 // Prepare starts a job that meshes a study and freezes it.
-func (s Service) Prepare(_ context.Context, args StudyArgs) (JobRecord, error) {
+func (s Service) Prepare(_ context.Context, args DocumentArgs) (JobRecord, error) {
 	r, err := s.request(args.Study)
 	if err != nil {
 		return JobRecord{}, err
@@ -228,7 +228,7 @@ func (s Service) intact(refs ...store.Ref) error {
 
 // SolveArgs is a study, and how long to wait for it.
 type SolveArgs struct {
-	StudyArgs
+	DocumentArgs
 	WaitMs int `json:"waitMs" default:"45000" range:"[0,86400000]" doc:"How long to wait before answering with only the jobId."`
 }
 

@@ -24,7 +24,7 @@ func (v Vector) Vec() geom.Vec { return geom.Vec{v[0].Value, v[1].Value, v[2].Va
 
 var (
 	leadingNumber = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(.*)$`)
-	brokenNumber  = regexp.MustCompile(`^[,.'_]?\d{2}|^[,.]\d`)
+	brokenNumber  = regexp.MustCompile(`^[,.'_]?\d{2}|^[,.]\d|^\d( |/\d)`)
 )
 
 // Split reads text such as "69 GPa". It does not check the unit.

@@ -115,6 +115,11 @@ func (g *Gmsh) Normals(face Entity, parameters ...float64) []vec {
 // Generate meshes up to a dimension.
 func (g *Gmsh) Generate(dim int) { g.call("ModelMeshGenerate", dim) }
 
+// Show shows or hides entities and their boundaries, for Mesh.MeshOnlyVisible.
+func (g *Gmsh) Show(entities []Entity, visible bool) {
+	g.call("ModelSetVisibility", entities, visible, true)
+}
+
 // SetAlgorithm chooses how one face is meshed.
 func (g *Gmsh) SetAlgorithm(face Entity, algorithm int) {
 	g.call("ModelMeshSetAlgorithm", face.Dim, face.Tag, algorithm)

@@ -1,15 +1,9 @@
 package kernel
 
 import (
-	"bufio"
-	"bytes"
-	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/proofload/proofload/internal/cad"
@@ -145,43 +139,6 @@ func fitFace(e *cad.Entity, at func(...float64) []geom.Vec) {
 	}
 }
 
-// tessellate covers each face with OpenCASCADE's display triangles, which Gmsh
-// hands out, in every version, only as an STL file.
-func (k *kernel) tessellate(m *cad.Model) {
-	edges := geom.Bound()
-	for _, e := range m.Of(1) {
-		edges = edges.Union(e.Bounds)
-	}
-	k.Set(gmsh.Options{"Mesh.StlOneSolidPerSurface": 1, "Mesh.StlAngularDeflection": 0.5, "Mesh.StlLinearDeflection": 5e-4 * millimetres * edges.Size().Norm()})
-	_ = gmsh.Try(func() { k.Set(gmsh.Options{"Mesh.StlLinearDeflectionRelative": 0}) }) // older versions know no other way
-	path := filepath.Join(k.scratch, "faces.stl")
-	k.Write(path)
-	file, err := os.Open(path)
-	if err != nil {
-		panic(gmsh.Error(err.Error()))
-	}
-	defer file.Close()
-	faces, face := m.Of(2), -1
-	var corners []geom.Vec
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if bytes.HasPrefix(lines.Bytes(), []byte("solid")) {
-			face++
-		} else if xyz, ok := bytes.CutPrefix(lines.Bytes(), []byte("    vertex ")); ok && face < len(faces) {
-			var p geom.Vec
-			for i, word := range bytes.Fields(xyz) {
-				p[i], _ = strconv.ParseFloat(string(word), 64) // Gmsh printed it
-			}
-			if corners = append(corners, toMetres(p)); len(corners) == 3 {
-				faces[face].Triangles = append(faces[face].Triangles, geom.Triangle(corners))
-				faces[face].Bounds, corners = faces[face].Bounds.Union(geom.Bound(corners...)), corners[:0]
-			}
-		}
-	}
-	if face+1 != len(faces) {
-		panic(gmsh.Error(fmt.Sprintf("%d of %d faces have a tessellation", face+1, len(faces))))
-	}
-}
-
 // connect tells faces and edges their solids, and grows bounds upward.
 func (k *kernel) connect(m *cad.Model) {
 	for _, solid := range k.Entities(3) {
@@ -203,20 +160,20 @@ func (k *kernel) connect(m *cad.Model) {
 // findContacts cuts the solids against each other. Those that then share a
 // point touch or overlap. It spoils the model.
 func (k *kernel) findContacts(m *cad.Model) {
-	var close []gmsh.Entity
+	var adjacent []gmsh.Entity
 	reach := 2e-3 * m.Bounds().Size().Norm()
 	for _, a := range m.Of(3) {
 		if slices.ContainsFunc(m.Of(3), func(b cad.Entity) bool { return a.Tag != b.Tag && a.Bounds.Gap(b.Bounds) <= reach }) {
-			close = append(close, gmsh.Entity{Dim: 3, Tag: int32(a.Tag)})
+			adjacent = append(adjacent, gmsh.Entity{Dim: 3, Tag: int32(a.Tag)})
 		}
 	}
-	if len(close) == 0 {
+	if len(adjacent) == 0 {
 		return
 	}
 	var pieces [][]gmsh.Entity
-	if gmsh.Try(func() { _, pieces = k.Boolean("Fragment", close[:1], close[1:]); k.Synchronize() }) != nil || len(pieces) != len(close) {
+	if gmsh.Try(func() { _, pieces = k.Boolean("Fragment", adjacent[:1], adjacent[1:]); k.Synchronize() }) != nil || len(pieces) != len(adjacent) {
 		// Solids that cannot be told apart are not known to be separate.
-		m.Contacts = append(m.Contacts, [2]int{int(close[0].Tag), int(close[1].Tag)})
+		m.Contacts = append(m.Contacts, [2]int{int(adjacent[0].Tag), int(adjacent[1].Tag)})
 		return
 	}
 	holder, seen := map[gmsh.Entity]int{}, map[[2]int]bool{}
@@ -234,7 +191,7 @@ func (k *kernel) findContacts(m *cad.Model) {
 			claim(gmsh.Entity{Dim: e.Dim - 1, Tag: tag}, solid)
 		}
 	}
-	for i, solid := range close {
+	for i, solid := range adjacent {
 		for _, piece := range pieces[i] {
 			claim(piece, int(solid.Tag))
 		}

@@ -32,6 +32,9 @@ func (k *kernel) mesh(path string, s cad.Sizing, attempt int) (*mesh.Mesh, error
 	var draft mesh.Draft
 	err := gmsh.Try(func() {
 		way := attempts[attempt]
+		if !k.Since(13) {
+			way.volume = delaunay // the earlier HXT gives another mesh each time, even on one thread
+		}
 		if way.perCircle > 0 && s.MinSize == 0 {
 			s.MinSize = s.MaxSize / 20
 		}

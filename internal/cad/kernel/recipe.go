@@ -108,6 +108,9 @@ func (m *maker) make(r result, solids *[]gmsh.Entity) (failed cad.Operation, err
 		if len(*solids) == 0 || slices.ContainsFunc(*solids, func(e gmsh.Entity) bool { return !(m.Measure(e) > 0) }) {
 			panic(gmsh.Error("it leaves no solid with a volume"))
 		}
+		if op == "fillet" || op == "chamfer" {
+			m.checkBlend(*solids)
+		}
 		m.made[r] = *solids
 	})
 }
@@ -160,6 +163,18 @@ func (m *maker) apply(op string, args any, inputs [][]gmsh.Entity, scale float64
 		})
 	}
 	return inputs[0]
+}
+
+// checkBlend refuses blends that have run into each other. OpenCASCADE then turns
+// the faces between them inside out, and reports no failure.
+func (m *maker) checkBlend(solids []gmsh.Entity) {
+	m.Synchronize()
+	for _, solid := range solids {
+		_, faces := m.Adjacent(solid)
+		if slices.ContainsFunc(faces, func(tag int32) bool { return !(m.Measure(gmsh.Entity{Dim: 2, Tag: tag}) > 0) }) {
+			panic(gmsh.Error("it is too large for the faces beside its edges"))
+		}
+	}
 }
 
 // blend fillets or chamfers the chosen edges of each solid.

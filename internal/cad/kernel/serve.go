@@ -5,10 +5,12 @@ package kernel
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -103,6 +105,15 @@ func (k *kernel) load() error {
 
 // open makes a STEP file the model.
 func (k *kernel) open(path string) error {
+	text, err := os.ReadFile(path)
+	// OpenCASCADE stops at a byte-order mark.
+	if plain, marked := bytes.CutPrefix(text, []byte("\uFEFF")); marked {
+		path = filepath.Join(k.scratch, "plain.step")
+		err = os.WriteFile(path, plain, 0o600)
+	}
+	if err != nil {
+		return err
+	}
 	if err := gmsh.Try(func() { k.Clear(); k.ImportSTEP(path) }); err != nil {
 		return fault.New(fault.ProcessFailed, "The STEP file is damaged and could not be read. Export it from CAD again.")
 	}

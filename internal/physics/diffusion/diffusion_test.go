@@ -1,0 +1,94 @@
+package diffusion
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/fem/femtest"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/mesh/meshtest"
+	"github.com/proofload/proofload/internal/near"
+	"github.com/proofload/proofload/internal/physics"
+)
+
+var (
+	faces        = meshtest.Faces
+	bar          = meshtest.Grid{Cells: [3]int{6, 3, 3}, Order: 2, Map: meshtest.Box(geom.Vec{2, 1, 0.5}), Jitter: 0.2}
+	manufactured = femtest.Manufactured{
+		Components: 1, Law: conductor(3),
+		Flux: func(g geom.Mat) geom.Mat { return geom.Mat{}.AddScaled(3, g) },
+		U:    func(x geom.Vec) geom.Vec { return geom.Vec{math.Sin(x[0]+x[2]) * math.Exp(x[1]/2)} },
+	}
+)
+
+func TestPatch(t *testing.T) { manufactured.CheckPatch(t) }
+func TestRates(t *testing.T) { manufactured.CheckRates(t) }
+
+func solve(t *testing.T, grid meshtest.Grid, p Problem) *Solution {
+	t.Helper()
+	s, err := p.Solve(t.Context(), fem.NewSpace(grid.Mesh(t)), fem.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near.Absolute(t, "the balance", s.Balance, 0, 1e-7)
+	return s
+}
+
+// A slab with a source q, insulated at x = 0 and cooled at x = L, peaks at
+// T∞ + q L / h + q L² / 2k. Quadratic elements hold that exactly.
+func TestSourceAndFilm(t *testing.T) {
+	body := bar.Mesh(t).Body()
+	s := solve(t, bar, Problem{Conductivity: []float64{4}, Inflows: []Inflow{{body, 10, true}}, Films: []Film{{faces(2), 5, 300}}})
+	near.Absolute(t, "the peak", slices.Max(s.Value), 300+10*2/5.0+10*4/8.0, 1e-6)
+	near.Relative(t, "the rate", s.Entering.Over(faces(2)).Force[0], -10, 1e-7)
+}
+
+// Conductances in series add as resistances, and the flux keeps its value in each
+// material however far apart they are.
+func TestTwoMaterials(t *testing.T) {
+	halves := bar
+	halves.Halves = true
+	k := []float64{1e6, 1}
+	s := solve(t, halves, Problem{Conductivity: k, Held: []Held{{faces(1), 1, false}, {faces(2), 0, false}}})
+	near.Relative(t, "the rate", s.Entering.Over(faces(1)).Force[0], 0.5/(1/k[0]+1/k[1]), 1e-7)
+
+	s = solve(t, halves, Problem{Conductivity: k, Held: []Held{{faces(3), 1, false}, {faces(4), 0, false}}})
+	for c := range s.Mesh.CellCount() {
+		for _, node := range s.Mesh.Cell(c) {
+			near.Relative(t, "the flux beside the interface", s.Flux[3*node+1], k[s.Mesh.SolidOf(c)], 1e-6)
+		}
+	}
+}
+
+// Radially through a quarter tube, R = 2 ln(r₂/r₁) / (π σ height).
+func TestTerminal(t *testing.T) {
+	tube := meshtest.Grid{Cells: [3]int{6, 10, 3}, Order: 2, Map: meshtest.Tube}
+	s := solve(t, tube, Problem{Conductivity: []float64{5}, Held: []Held{{faces(1), 3, true}, {faces(2), 12, false}}})
+	resistance := 2 * math.Ln2 / (math.Pi * 5)
+	near.Relative(t, "the drop", s.Levels[0]-12, 3*resistance, 1e-4)
+	near.Relative(t, "the power", s.Dissipation, 9*resistance, 1e-4)
+	near.Relative(t, "the current", s.Entering.Over(faces(2)).Force[0], -3, 1e-7)
+}
+
+// Two held faces that meet share the nodes of their edge. By symmetry each takes
+// half of the source.
+func TestHeldFacesShareAnEdge(t *testing.T) {
+	cube := meshtest.Grid{Cells: [3]int{8, 6, 2}, Order: 2, Map: meshtest.Box(geom.Vec{1, 1, 1})}
+	s := solve(t, cube, Problem{Conductivity: []float64{1}, Inflows: []Inflow{{cube.Mesh(t).Body(), 2, true}}, Held: []Held{{faces(1, 3), 0, false}}})
+	near.Relative(t, "one face's rate", s.Entering.Over(faces(1)).Force[0], -1, 1e-3)
+}
+
+func TestFaults(t *testing.T) {
+	space := fem.NewSpace(bar.Mesh(t))
+	if _, ok := errors.AsType[*physics.LooseError](Problem{Held: []Held{{faces(1), 1, true}}}.Check(space)); !ok {
+		t.Error("a body with only a terminal passed")
+	}
+	for _, terminal := range []bool{false, true} {
+		if _, ok := errors.AsType[*fem.ConflictError](Problem{Held: []Held{{faces(1), 0, false}, {faces(3), 1, terminal}}}.Check(space)); !ok {
+			t.Error("different values on one edge passed")
+		}
+	}
+}
