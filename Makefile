@@ -26,5 +26,6 @@ lint:
 bench: setup
 	go run ./tools/bench $(STUDIES)
 
-docs:
+docs: setup
+	bin/proofload qualify > docs/verification.md
 	go test ./internal/study -run TestReference -update

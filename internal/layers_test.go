@@ -24,7 +24,7 @@ var rows = []string{
 	"cad",
 	"mesh linalg",
 	"schema",
-	"units graph",
+	"units graph formula",
 	"fault geom host lane near par raw",
 }
 

@@ -19,6 +19,7 @@ func TestFaultsNameCauseAndRemedy(t *testing.T) {
 	step := u.step("whole.step")
 	u.write("cut.step", step[:len(step)/2])
 	u.write("sheet.step", regexp.MustCompile(`MANIFOLD_SOLID_BREP\('',#\d+\)`).ReplaceAllString(step, "CARTESIAN_POINT('',(0.,0.,0.))"))
+	u.write("holed.step", regexp.MustCompile(`#17 = ADVANCED_FACE[^;]*;`).ReplaceAllString(step, ""))
 	u.write("mesh.step", "solid part\nendsolid part\n")
 	pair := func(gap float64) string {
 		return recipe(`box "size":[100,20,10]`, fmt.Sprintf(`translate "input":"a","offset":[0,%g,%g]`, 20+gap, 10+gap), `union "inputs":["a","b"]`)
@@ -61,6 +62,11 @@ func TestFaultsNameCauseAndRemedy(t *testing.T) {
 		"no density":       {[]string{`"free",`, `"free","gravity":["0 m/s2","0 m/s2","1 m/s2"],`}, fault.InvalidStudy, "no density", "Add it"},
 		"missing file":     {[]string{bar, `{"path":"absent.step"}`}, fault.FileNotFound, "absent.step", "Check the path"},
 		"truncated file":   {[]string{bar, `{"path":"cut.step"}`}, fault.ProcessFailed, "truncated", "export it again"},
+		"missing record":   {[]string{bar, `{"path":"holed.step"}`}, fault.ProcessFailed, "refers to #17", "export it again"},
+		"unknown name":     {thermal(`{"selection":"left","kind":"temperature","temperature":{"expression":"300+q","units":"K"}}`), fault.InvalidStudy, `"q" is not known`, "Use x, y and z"},
+		"time when steady": {thermal(`{"selection":"left","kind":"temperature","temperature":{"expression":"300+t","units":"K"}}`), fault.InvalidStudy, "has no time", "Remove t"},
+		"not a number":     {thermal(`{"selection":"left","kind":"temperature","temperature":{"expression":"sqrt(x)","units":"K"}}`), fault.InvalidPhysics, "gives NaN", "Keep it finite"},
+		"below zero":       {thermal(`{"selection":"left","kind":"temperature","temperature":{"expression":"1e4*y","units":"K"}}`), fault.InvalidPhysics, "out of range", "at least 0 K"},
 		"no solid":         {[]string{bar, `{"path":"sheet.step"}`}, fault.ProcessFailed, "has no solid", "export the solid"},
 		"not STEP":         {[]string{bar, `{"path":"mesh.step"}`}, fault.UnsupportedFormat, "not a STEP file", "Export"},
 		"huge mesh":        {[]string{`"maxSize":5`, `"maxSize":0.005`}, fault.TooLarge, "GiB of memory", "mm fits"},

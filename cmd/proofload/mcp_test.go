@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -171,6 +173,10 @@ func TestHelp(t *testing.T) {
 		Study struct {
 			Schema *jsonschema.Schema `json:"schema"`
 		} `json:"study"`
+		Physics []struct {
+			Kind     string           `json:"kind"`
+			Examples []jsontext.Value `json:"examples"`
+		} `json:"physics"`
 	}
 	a.must(json.Unmarshal([]byte(resource.Contents[0].Text), &help))
 	schema, err := help.Study.Schema.Resolve(nil)
@@ -192,9 +198,10 @@ func TestHelp(t *testing.T) {
 	a.step("part.step")
 	c := use[study.Capabilities](t, a.call, "get_capabilities", `{}`)
 	use[study.Results](t, a.call, "solve_study", `{"study":%s}`, c.Study.Example)
-	for _, p := range c.Physics {
-		r := use[study.Results](t, a.call, "solve_study", `{"study":{"model":%s,"mesh":{"maxSize":"5 mm"},"selections":[%s],"physics":%s}}`, bar, edit(ends, "left", "a", "right", "b"), p.Example)
-		if r.Status != job.Succeeded || len(r.Summaries) == 0 {
+	for _, p := range help.Physics {
+		r := use[study.Results](t, a.call, "solve_study", `{"study":{"model":%s,"mesh":{"maxSize":"5 mm"},"selections":[%s],"physics":%s}}`, bar, edit(ends, "left", "a", "right", "b"), p.Examples[0])
+		use[study.JobRecord](t, a.call, "inspect_job", `{"jobId":%q}`, r.JobID)
+		if len(r.Summaries) == 0 || slices.ContainsFunc(r.Checks, func(c study.Check) bool { return c.Status != study.Pass }) {
 			t.Errorf("%s: %s", p.Kind, mustJSON(r))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,22 +13,110 @@ import (
 	"github.com/proofload/proofload/internal/study"
 )
 
-// Each example's criteria must pass. Those under verification bound a published value.
-func TestExamples(t *testing.T) {
-	for _, pattern := range []string{"../../examples/*.json", "../../examples/verification/*.json"} {
-		paths, _ := filepath.Glob(pattern)
-		if len(paths) == 0 {
-			t.Errorf("nothing matches %s", pattern)
-		}
-		for _, path := range paths {
-			t.Run(filepath.Base(path), func(t *testing.T) {
-				u := newUser(t)
-				if r, values := u.solve(u.read(path)); r.Verdict != study.Pass {
-					t.Errorf("%s with %v: %v", r.Verdict, values, r.Diagnostics)
-				}
-			})
+func TestDemo(t *testing.T) {
+	u := newUser(t)
+	if r, values := u.solve(u.read("../../examples/bracket.json")); r.Verdict != study.Pass {
+		t.Errorf("%s with %v: %v", r.Verdict, values, r.Diagnostics)
+	}
+}
+
+func TestQualify(t *testing.T) {
+	r := ask[study.Qualification](newUser(t), "qualify", "--quick")
+	if r.status != 0 || len(r.Data.Cases) < 20 {
+		t.Errorf("status %d with %d cases: %v", r.status, len(r.Data.Cases), r.Error)
+	}
+	for _, c := range r.Data.Cases {
+		near.Absolute(t, c.Case+" "+c.Observation, *c.Result, c.Reference, c.Tolerance)
+	}
+}
+
+// A well-conducting bar that is heated for 10 s, and then left, peaks at P t / C.
+func TestTransientResults(t *testing.T) {
+	a := newUser(t).connect("")
+	r := use[study.Results](t, a.call, "solve_study", `{"study":{"model":%s,"selections":[%s],"mesh":{"maxSize":"10 mm"},
+"physics":{"kind":"transient-thermal","defaultBoundary":"insulated","materials":[{"selection":"body","conductivity":"1e7 W/(m.K)","density":"1000 kg/m3","heatCapacity":"500 J/(kg.K)"}],
+"boundaries":[],"sources":[{"selection":"body","power":{"expression":"20*sign(10.005-t)","units":"W"}}],"initialTemperature":"20 degC","time":{"timestep":"10 ms","steps":2000}},
+"observations":[{"id":"mean","quantity":"temperature_mean"},{"id":"early","quantity":"temperature_max","time":"1.23 s"},
+{"id":"across","quantity":"temperature","point":["50 mm","0 m","0 m"],"minus":["-50 mm","0 m","0 m"]}],
+"acceptanceCriteria":[{"observationId":"mean","operator":"<","threshold":"25 degC"},{"observationId":"across","operator":">","threshold":"-1 degC"}],"displayUnits":{"temperature":"degC"}}}`, bar, ends)
+	mean, early := r.Observations[0], r.Observations[1]
+	near.Relative(t, "the end", *mean.Value, 20, 1e-6)
+	near.Relative(t, "the peak", mean.Greatest.Value, 40, 1e-6)
+	near.Relative(t, "the early value", *early.Value, 22.46, 1e-6)
+	near.Absolute(t, "a difference in degC", *r.Observations[2].Value, 0, 1e-6)
+	if r.Verdict != study.Pass || mean.Greatest.Time != 10 || early.Time.Value != 1.23 || r.ArtifactCount != 14 {
+		t.Errorf("%s", mustJSON(r))
+	}
+	for _, file := range regexp.MustCompile(`file="([^"]+)"`).FindAllStringSubmatch(a.read(a.path(r.Artifacts[2])), -1) {
+		a.read(filepath.Join(filepath.Dir(a.path(r.Artifacts[2])), file[1]))
+	}
+	if rows := strings.Split(a.read(a.path(r.Artifacts[3])), "\n"); len(rows) != 2002 || rows[0] != "time [s],mean [degC],early [degC],across [degC]" {
+		t.Errorf("the history has %d rows, starting %s", len(rows), rows[0])
+	}
+	middle := use[study.Results](t, a.call, "query_results", `{"jobId":%q,"time":5.01}`, r.JobID)
+	if near.Relative(t, "an earlier step", *middle.Observations[0].Value, 30.02, 1e-6); middle.Verdict != study.Fail || *middle.Observations[1].Value != *early.Value {
+		t.Errorf("%s", mustJSON(middle))
+	}
+	if off := use[study.Results](t, a.call, "query_results", `{"jobId":%q,"time":5.015}`, r.JobID); off.Verdict != study.Inconclusive {
+		t.Errorf("%s", mustJSON(off))
+	}
+	a.write("query.json", `{"jobId":"`+r.JobID+`","include":["histories"]}`)
+	near.Relative(t, "the history", ask[study.Results](a.user, "call", "query_results", "query.json").Data.Observations[0].History[499].Value, 30, 1e-6)
+}
+
+// pipe is 10 mm across and 30 mm long, with 1 mL/s of a light oil.
+var pipe = `{"model":` + recipe(`cylinder "radius":5,"height":30`) + `,"mesh":{"maxSize":"2 mm"},
+"selections":[{"name":"body","entities":["3:1"]},{"name":"in","where":{"extreme":"-z"}},{"name":"out","where":{"extreme":"+z"}},{"name":"wall","rest":true}],
+"physics":{"kind":"laminar-flow","materials":[{"selection":"body","density":"900 kg/m3","dynamicViscosity":"10 cP"}],
+"boundaries":[{"selection":"in","kind":"flow-rate","flowRate":"1 mL/s"},{"selection":"out","kind":"pressure","pressure":"1 bar"},{"selection":"wall","kind":"no-slip"}]},
+"observations":[{"id":"in","quantity":"pressure_mean","selection":"in"},{"id":"q","quantity":"flow_rate","selection":"out"},
+{"id":"drag","quantity":"fluid_force_z","selection":"wall"},{"id":"peak","quantity":"velocity_z_max"}]}`
+
+func TestPipeFlow(t *testing.T) {
+	u := newUser(t)
+	r, v := u.solve(edit(pipe, "1 bar", "0 Pa"))
+	area := math.Pi * 25e-6
+	drop := 8 * 0.01 * 0.03 * 1e-6 / (area * 25e-6) // Hagen and Poiseuille
+	for id, want := range map[string]float64{"in": drop, "q": 1e-6, "drag": drop * area, "peak": 2e-6 / area} {
+		near.Relative(t, id, v[id], want, 5e-3)
+	}
+	near.Relative(t, "the Reynolds number", r.Checks[len(r.Checks)-1].Value, 900*1e-6/area*0.01/0.01, 0.01)
+	_, v = u.solve(pipe)
+	near.Relative(t, "the drop at a high pressure", v["in"]-1e5, drop, 5e-3)
+
+	_, v = u.solve(edit(pipe, `"flow-rate","flowRate":"1 mL/s"`, `"velocity","velocity":["0 m/s","0 m/s","10 mm/s"]`))
+	near.Relative(t, "the flux of a uniform inlet", v["q"], 0.01*area, 1e-3)
+	_, v = u.solve(edit(pipe, "no-slip", "slip"))
+	near.Relative(t, "the speed of a plug", v["peak"], 1e-6/area, 1e-3)
+
+	for cause, edits := range map[string][]string{
+		"not laminar": {"1 mL/s", "10 L/s", "2 mm", "3 mm"},
+		"no opening":  {`"pressure","pressure":"1 bar"`, `"no-slip"`},
+	} {
+		if r := u.run(edit(pipe, edits...)); r.OK || !strings.Contains(r.Error.Message, cause) {
+			t.Errorf("%s: %v %v", cause, r.Error, r.Data.Diagnostics)
 		}
 	}
+}
+
+// A bar between rollers, with a linear temperature, carries −E α times its mean warming.
+func TestThermalStress(t *testing.T) {
+	_, v := newUser(t).solve(`{"model":` + bar + `,"selections":[` + ends + `],"mesh":{"maxSize":"5 mm"},"physics":{"kind":"thermal-stress","referenceTemperature":"20 degC",
+"thermal":{"kind":"steady-thermal","defaultBoundary":"insulated","materials":[{"selection":"body","conductivity":"50 W/(m.K)"}],
+"boundaries":[{"selection":"left","kind":"temperature","temperature":"20 degC"},{"selection":"right","kind":"temperature","temperature":"120 degC"}]},
+"structural":{"defaultBoundary":"free","materials":[{"selection":"body","youngsModulus":"200 GPa","poissonRatio":0.3,"thermalExpansion":"12e-6/K"}],
+"boundaries":[{"selection":"left","kind":"prescribed-displacement","displacement":["0 m",{"expression":"0.3*6e-4*y","units":"m"},{"expression":"0.3*6e-4*z","units":"m"}]},{"selection":"right","kind":"roller"}]}},
+"observations":[{"id":"stress","quantity":"stress_xx_mean"},{"id":"heat","quantity":"heat_rate","selection":"left"}]}`)
+	near.Relative(t, "the stress", v["stress"], -200e9*12e-6*50, 2e-3)
+	near.Relative(t, "the heat", v["heat"], 10, 1e-6)
+}
+
+func TestSmallHoleOnTheDefaultMesh(t *testing.T) {
+	_, v := newUser(t).solve(`{"model":` + recipe(`box "size":[200,200,4]`, `translate "input":"a","offset":[100,100,2]`, `cylinder "radius":1,"height":4`, `subtract "inputs":["b","c"]`) + `,
+"selections":[` + ends + `,{"name":"y","where":{"extreme":"-y"}},{"name":"z","where":{"extreme":"-z"}}],"physics":{"kind":"static-structural","defaultBoundary":"free",
+"materials":[{"selection":"body","youngsModulus":"200 GPa","poissonRatio":0}],"boundaries":[{"selection":"left","kind":"roller"},{"selection":"y","kind":"roller"},
+{"selection":"z","kind":"roller"},{"selection":"right","kind":"pressure","pressure":"-1 MPa"}]},"observations":[{"id":"peak","quantity":"stress_xx_max"}]}`)
+	near.Relative(t, "Kirsch's peak", v["peak"], 3e6, 0.03)
 }
 
 func TestHeatAlongABar(t *testing.T) {
@@ -117,6 +206,7 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"pass":                            {nil, study.Pass, 0},
 		"fail":                            {[]string{"0.2 mm", "0.05 mm"}, study.Fail, 3},
+		"equal in other units":            {[]string{"displacement_magnitude_max", "mass", "0.3}", `0.3,"density":"1 lb/in3"}`, `"<"`, `">="`, "0.2 mm", "1.2204748818946457 lb"}, study.Pass, 0},
 		"yield blocks a pass":             {weak, study.Inconclusive, 3},
 		"yield does not block a fail":     {append([]string{"0.2 mm", "0.05 mm"}, weak...), study.Fail, 3},
 		"large rotation blocks a pass":    {[]string{"200 GPa", "2 GPa", "0.2 mm", "1 m"}, study.Inconclusive, 3},

@@ -33,6 +33,13 @@ func (s Sizing) Scaled(factor float64) Sizing {
 	return scaled
 }
 
+// Coarser returns an automatic sizing with sizes so many times as large, but for
+// those of the refinements.
+func (s Sizing) Coarser(factor float64) Sizing {
+	s.MinSize, s.MaxSize, s.PerCircle = factor*s.MinSize, factor*s.MaxSize, max(6, int(float64(s.PerCircle)/factor))
+	return s
+}
+
 // Cells estimates the number of tetrahedra without meshing. The constants are
 // fitted to Gmsh's meshes of bulky and thin parts.
 func (m *Model) Cells(s Sizing) float64 {
@@ -49,21 +56,22 @@ func (m *Model) Cells(s Sizing) float64 {
 	if s.PerCircle > 0 {
 		for _, face := range m.Of(2) {
 			if local := max(s.MinSize, 2*math.Pi*face.Radius/float64(s.PerCircle)); face.Radius > 0 && local < h {
-				cells += 2 * perArea * face.Measure / (local * local)
+				// Gmsh lets a small size on a face reach far into the solid.
+				cells += 3 * perArea * face.Measure / (local * local) * (1 + math.Log(h/local))
 			}
 		}
 	}
 	return cells
 }
 
-// SizingFor chooses sizes that give about the given number of cells, before
-// those that follow curvature.
+// SizingFor chooses sizes that give about the given number of cells, and up to
+// three times as many again to follow curvature, the gentlest first.
 func (m *Model) SizingFor(order int, cells float64) Sizing {
 	s := Sizing{Order: order, MaxSize: m.Bounds().Size().Norm() / 10}
 	for m.Cells(s) < cells {
 		s.MaxSize *= 0.95
 	}
-	s.PerCircle, s.MinSize = 24, s.MaxSize/5
+	s.PerCircle, s.MinSize = 24, s.MaxSize/200
 	for m.Cells(s) > 4*cells && s.MinSize < s.MaxSize/2 {
 		s.MinSize *= 1.1
 	}

@@ -46,11 +46,13 @@ func ReadHeader(file []byte) (Header, error) {
 	}
 	units := map[string][]byte{}
 	var assigned [][]byte
+	var defined, used []int
 	for record := range bytes.SplitSeq(text, []byte(";")) {
 		id, body, _ := bytes.Cut(record, []byte("="))
 		if !bytes.HasPrefix(id, []byte("#")) {
 			continue
 		}
+		defined, used = appendReferences(defined, id), appendReferences(used, body)
 		switch name, _, _ := bytes.Cut(body, []byte("(")); string(name) {
 		case "MANIFOLD_SOLID_BREP", "BREP_WITH_VOIDS", "FACETED_BREP":
 			h.Solids++
@@ -65,6 +67,12 @@ func ReadHeader(file []byte) (Header, error) {
 			}
 		}
 	}
+	slices.Sort(defined)
+	for _, id := range used {
+		if _, found := slices.BinarySearch(defined, id); !found {
+			return h, fault.New(fault.ProcessFailed, "The STEP file is damaged: it refers to #%d, which it does not have, so part of the shape may be missing. Copy or export it again.", id)
+		}
+	}
 	for _, list := range assigned {
 		for _, ref := range reference.FindAllSubmatch(list, -1) {
 			if size := metres(units, ref[1], 0); size > 0 && !slices.Contains(h.Units, named(size)) {
@@ -73,6 +81,20 @@ func ReadHeader(file []byte) (Header, error) {
 		}
 	}
 	return h, nil
+}
+
+// appendReferences appends each number that follows a #.
+func appendReferences(ids []int, text []byte) []int {
+	for found := false; ; {
+		if _, text, found = bytes.Cut(text, []byte("#")); !found {
+			return ids
+		}
+		id := 0
+		for ; len(text) > 0 && text[0] >= '0' && text[0] <= '9'; text = text[1:] {
+			id = 10*id + int(text[0]-'0')
+		}
+		ids = append(ids, id)
+	}
 }
 
 // bare drops white space, comments and the content of strings.

@@ -48,8 +48,6 @@ func resultAnswer(r study.Results, err error) (answer, error) {
 	return a, nil
 }
 
-const forever = math.MaxInt64
-
 func (f *front) run() *cobra.Command {
 	var detach bool
 	cmd := f.command("run FILE", "Solve a study and print its verdict", cobra.ExactArgs(1), func(ctx context.Context, env ops.Env, args []string) (answer, error) {
@@ -57,17 +55,10 @@ func (f *front) run() *cobra.Command {
 		if err != nil {
 			return answer{}, err
 		}
-		started, err := ops.SolveStudy.Call(ctx, env, study.SolveArgs{DocumentArgs: document})
-		if err != nil || detach {
-			return resultAnswer(started, err)
+		if detach {
+			return resultAnswer(ops.SolveStudy.Call(ctx, env, study.SolveArgs{DocumentArgs: document}))
 		}
-		results, err := env.Await(ctx, started.JobID, forever)
-		if ctx.Err() != nil {
-			// Ctrl-C stops the job too. If it has just ended, there is nothing to stop.
-			_, _ = ops.CancelJob.Call(context.WithoutCancel(ctx), env, study.JobArgs{JobID: started.JobID})
-			err = ctx.Err()
-		}
-		return resultAnswer(results, err)
+		return resultAnswer(ops.RunForeground.Call(ctx, env, document))
 	})
 	cmd.Flags().BoolVar(&detach, "detach", false, "print the job's id and return at once")
 	return cmd
@@ -118,6 +109,24 @@ func (f *front) inspect() *cobra.Command {
 		return a, nil
 	})
 	cmd.Flags().BoolVar(&edges, "edges", false, "list the edges instead")
+	return cmd
+}
+
+func (f *front) qualify() *cobra.Command {
+	var quick bool
+	cmd := f.command("qualify [CASE]...", "Solve analytic and published cases here, and compare with their known values", cobra.ArbitraryArgs, func(ctx context.Context, env ops.Env, args []string) (answer, error) {
+		q, err := ops.Qualify.Call(ctx, env, study.QualifyArgs{Quick: quick, Names: args})
+		if err != nil {
+			return answer{}, err
+		}
+		machine, err := ops.Doctor(ctx)
+		a := answer{data: q, human: func(p *page) { p.qualification(q, machine) }}
+		if q.Verdict != study.Pass {
+			a.status = exitNotPassed
+		}
+		return a, err
+	})
+	cmd.Flags().BoolVar(&quick, "quick", false, "leave out the long cases")
 	return cmd
 }
 
@@ -174,7 +183,7 @@ func (f *front) job() *cobra.Command {
 			return recordAnswer(ops.InspectJob.Call(ctx, env, study.WaitArgs{JobArgs: id}))
 		}),
 		onJob("wait", "Wait for a solve job and print its results", func(ctx context.Context, env ops.Env, id study.JobArgs) (answer, error) {
-			return resultAnswer(env.Await(ctx, id.JobID, forever))
+			return resultAnswer(env.Await(ctx, id.JobID, math.MaxInt64))
 		}),
 		onJob("results", "Print a solve job's results", func(ctx context.Context, env ops.Env, id study.JobArgs) (answer, error) {
 			return resultAnswer(ops.QueryResults.Call(ctx, env, study.ResultArgs{JobArgs: id}))

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"net/url"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -96,8 +98,26 @@ func (p *page) results(r study.Results) {
 		if o.Location != nil {
 			place = o.Location.Place()
 		}
+		switch {
+		case o.Rigid:
+			place = fmt.Sprintf("mode %d (rigid)", o.Mode)
+		case o.Mode > 0 && o.Value != nil:
+			place = fmt.Sprint("mode ", o.Mode)
+		case o.Time != nil:
+			place = strings.TrimSpace(fmt.Sprintf("%s t = %g s; greatest %s at %g s", place, o.Time.Value, amount(&o.Greatest.Value, o.Units), o.Greatest.Time))
+		}
 		return []string{o.ID, o.Quantity, amount(o.Value, o.Units), place}
 	}))
+	p.table("Mode,Value,Residual,Effective mass (kg)", each(r.Modes, func(m study.Mode) []string {
+		row := []string{fmt.Sprint(m.Mode), amount(m.Factor, "1"), fmt.Sprintf("%.0e", m.Residual), ""}
+		if m.Frequency != nil {
+			row[1], row[3] = amount(m.Frequency, "Hz")+map[bool]string{true: " (rigid)"}[m.Rigid], triple(*m.EffectiveMass)
+		}
+		return row
+	}))
+	if len(r.Modes) > 0 {
+		r.Summaries = nil
+	}
 	p.table("Summary,Value", each(r.Summaries, func(s study.Summary) []string { return []string{s.Name, amount(&s.Value, s.Units)} }))
 	p.table("Load,On,Spread over,Total", each(r.Loads, func(l study.Load) []string {
 		var totals []string
@@ -178,6 +198,27 @@ func (p *page) record(r study.JobRecord) {
 	if r.Error != nil {
 		p.line("\n%s", r.Error.Text())
 	}
+}
+
+// qualification is Markdown, which reads as well in a terminal.
+func (p *page) qualification(q study.Qualification, m ops.Machine) {
+	p.line("# Verification\n\nThe output of `proofload qualify` for Proofload %s with Gmsh %s. The cases are ordinary studies", m.Version, m.Gmsh.Version)
+	p.line("under `examples/verification`. Verdict: **%s**.", q.Verdict)
+	rows := each(q.Cases, func(c study.Comparison) []string {
+		miss := "-"
+		if c.Result != nil {
+			miss = fmt.Sprintf("%+.3f%%", 100*(*c.Result/c.Reference-1))
+		}
+		return []string{c.Case, c.Observation, amount(&c.Reference, c.Units), amount(c.Result, c.Units), miss, fmt.Sprintf("%.2g%%", 100*c.Tolerance/math.Abs(c.Reference)), string(c.Status)}
+	})
+	markdown := func(heading string, rows [][]string) {
+		names := strings.Split(heading, ",")
+		p.table("", each(slices.Concat([][]string{names, slices.Repeat([]string{"---"}, len(names))}, rows), func(row []string) []string {
+			return strings.Split("| "+strings.Join(row, "\t| ")+"\t|", "\t")
+		}))
+	}
+	markdown("Case,Observation,Reference,Result,Error,Limit,Status", rows)
+	markdown("Case,Problem,Source", slices.CompactFunc(each(q.Cases, func(c study.Comparison) []string { return []string{c.Case, c.Title, c.Source} }), slices.Equal))
 }
 
 func (p *page) machine(m ops.Machine) {

@@ -1,6 +1,8 @@
 package fem
 
 import (
+	"slices"
+
 	"github.com/proofload/proofload/internal/graph"
 	"github.com/proofload/proofload/internal/lane"
 	"github.com/proofload/proofload/internal/linalg"
@@ -50,7 +52,7 @@ func (a *Operator) diagonal() []float64 {
 	n := a.Components
 	blocks := raw.Make[float64](a.Size() * n)
 	a.sweep(func(chunk int, w *workspace) {
-		w.u = [3]nodal{}
+		w.u = [4]Nodal{}
 		for i := range a.batches[chunk] {
 			b := &a.batches[chunk][i]
 			for k := range b.nodes {
@@ -77,34 +79,65 @@ func (s *Space) pattern(linear bool) graph.Graph {
 	return graph.Cliques(len(s.Nodes), s.Cells, s.CellSize(), s.CellSize())
 }
 
-// assemble returns the matrix on one of the two patterns.
-func (a *Operator) assemble(pattern graph.Graph) *linalg.Sparse {
-	n, linear := a.Components, pattern.Len() < len(a.Nodes)
+// slot is one row of blocks in a simplex's matrix: some components at one node.
+type slot struct {
+	node, first, count int
+	offset             int32 // from the node's number to the row's
+}
+
+// slots lays out a simplex's unknowns. A pressure joins the velocity of its corner on
+// the linear level, and has a row of its own after all nodes on the quadratic one.
+func (a *Operator) slots(list []slot, b *batch, linear bool) []slot {
+	nodes, count := len(b.nodes), a.Components
+	if linear {
+		if nodes = b.corners(); a.Mixed {
+			count++
+		}
+	}
+	for k := range nodes {
+		list = append(list, slot{k, 0, count, 0})
+	}
+	for k := 0; k < 4 && a.Mixed && !linear; k++ {
+		list = append(list, slot{k, 3, 1, int32(len(a.Nodes))})
+	}
+	return list
+}
+
+// assemble returns the matrix on the pattern of the corners, or of all nodes. With rows,
+// it is the part of a mixed operator's whole matrix that a patch numbers.
+func (a *Operator) assemble(pattern graph.Graph, rows []int32) *linalg.Sparse {
+	n, linear := a.Components, pattern.Len() < len(a.Nodes) && rows == nil
+	if a.Mixed && linear {
+		n++
+	}
 	m := linalg.NewSparse(pattern, pattern.Len(), n, n)
 	a.sweep(func(chunk int, w *workspace) {
-		w.u = [3]nodal{}
-		var places [10][lane.Count]int
+		w.u = [4]Nodal{}
+		var places [14][lane.Count]int
+		var slots []slot
 		for i := range a.batches[chunk] {
 			b := &a.batches[chunk][i]
-			nodes := b.nodes
-			if linear {
-				nodes = nodes[:b.corners()]
-			}
-			for k := range nodes {
-				for j := range nodes {
+			slots = a.slots(slots[:0], b, linear)
+			for _, column := range slots {
+				wanted := false
+				for j, row := range slots {
 					for l := range b.count {
-						// Only the lower triangle is summed here.
-						if places[j][l] = -1; nodes[j][l] <= nodes[k][l] {
-							places[j][l] = pattern.Find(nodes[k][l], nodes[j][l]) * n * n
+						// Of a symmetric matrix, only the lower triangle is summed.
+						r, c := b.nodes[row.node][l]+row.offset, b.nodes[column.node][l]+column.offset
+						if places[j][l] = -1; rows != nil {
+							r, c = rows[r], rows[c]
+						}
+						if min(r, c) >= 0 && (r >= c || a.Mixed) {
+							places[j][l], wanted = pattern.Find(r, c)*n*n, true
 						}
 					}
 				}
-				for c := range n {
-					b.column(w, n, k, c, linear)
-					for j := range nodes {
+				for c := 0; c < column.count && wanted; c++ {
+					b.column(w, a.Components, column.node, column.first+c, linear)
+					for j, row := range slots {
 						for l, at := range places[j][:b.count] {
-							for d := 0; d < n && at >= 0; d++ {
-								m.Values[at+c*n+d] += w.r[d][j][l]
+							for d := 0; d < row.count && at >= 0; d++ {
+								m.Values[at+d*n+c] += w.r[row.first+d][row.node][l]
 							}
 						}
 					}
@@ -112,6 +145,9 @@ func (a *Operator) assemble(pattern graph.Graph) *linalg.Sparse {
 			}
 		}
 	})
+	if a.Mixed {
+		return m
+	}
 	par.Range(m.Len(), 2048, func(lo, hi int) {
 		for i := int32(lo); i < int32(hi); i++ {
 			for k := m.Start[i+1] - 1; m.To[k] > i; k-- {
@@ -156,6 +192,16 @@ func newTransfer(s *Space, components int) transfer {
 	}
 	t.middles = graph.Incidence(s.Vertices, flat, 2, 2)
 	return t
+}
+
+// groups extends the corners' order of elimination to all nodes. A middle node touches
+// only cells that hold both its ends, so it can go with the earlier of the two.
+func (t transfer) groups(corners []int32) []int32 {
+	groups := slices.Clone(corners)
+	for _, ends := range t.ends {
+		groups = append(groups, min(groups[ends[0]], groups[ends[1]]))
+	}
+	return groups
 }
 
 // prolong interpolates a linear field.

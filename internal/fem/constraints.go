@@ -13,9 +13,9 @@ import (
 // Support prescribes the solution on faces or edges.
 type Support struct {
 	mesh.Region
-	Axes   [3]bool  // the components that are held; a scalar is the first
-	Value  geom.Vec // at which they are held
-	Normal bool     // instead, hold the component normal to the faces at zero
+	Axes   [3]bool                   // the components that are held; a scalar is the first
+	Value  func(x geom.Vec) geom.Vec // at which they are held; nil is zero
+	Normal bool                      // instead, hold the component normal to the faces at zero
 }
 
 // ConflictError says that two supports, given by index, hold a node at
@@ -49,17 +49,17 @@ type heldNode struct {
 // one, as where rollers lie on faces that meet smoothly.
 const parallel = 0.02
 
-// hold adds the condition direction·u = value, and reports whether it agrees
-// with the earlier ones.
-func (h *heldNode) hold(direction geom.Vec, value float64) bool {
+// hold adds the condition direction·u = value, and returns by how much it
+// contradicts the earlier ones.
+func (h *heldNode) hold(direction geom.Vec, value float64) float64 {
 	fresh, miss := direction.Sub(h.span.Apply(direction)), value-direction.Dot(h.value)
 	size := fresh.Norm()
 	if size <= parallel {
-		return math.Abs(miss) <= 1e-9*(math.Abs(value)+h.value.Norm())
+		return math.Abs(miss)
 	}
 	fresh = fresh.Scale(1 / size)
 	h.span, h.value = h.span.AddOuter(1, fresh, fresh), h.value.AddScaled(miss/size, fresh)
-	return true
+	return 0
 }
 
 // directions calls visit for each direction that a support holds at each node
@@ -68,9 +68,13 @@ func (s Support) directions(m *mesh.Mesh, tag int, visit func(node int32, direct
 	nodes := m.Simplices(mesh.Region{Dimension: s.Dimension, Tags: []int{tag}})
 	if !s.Normal {
 		for _, node := range nodes {
+			var value geom.Vec
+			if s.Value != nil {
+				value = s.Value(m.Nodes[node])
+			}
 			for i, held := range s.Axes {
 				if held {
-					visit(node, geom.Axis(i), s.Value[i])
+					visit(node, geom.Axis(i), value[i])
 				}
 			}
 		}
@@ -93,6 +97,7 @@ func NewConstraints(s *Space, components int, supports []Support) (*Constraints,
 	c := &Constraints{Space: s, components: components, supports: supports}
 	slot := make([]int32, len(s.Nodes)) // index in held + 1
 	var conflict error
+	var worst, largest float64
 	// Axes go first, so that they are held exactly.
 	for _, normal := range []bool{false, true} {
 		for i, support := range supports {
@@ -106,9 +111,11 @@ func NewConstraints(s *Space, components int, supports []Support) (*Constraints,
 						slot[node] = int32(len(c.held))
 					}
 					h := &c.held[slot[node]-1]
-					if before := h.span; !h.hold(direction, value) && conflict == nil {
-						conflict = &ConflictError{h.last, i, s.Nodes[node]}
-					} else if h.span != before {
+					before := h.span
+					if miss := h.hold(direction, value); miss > worst {
+						worst, conflict = miss, &ConflictError{h.last, i, s.Nodes[node]}
+					}
+					if largest = max(largest, math.Abs(value)); h.span != before {
 						h.last = i
 					}
 				})
@@ -116,6 +123,9 @@ func NewConstraints(s *Space, components int, supports []Support) (*Constraints,
 		}
 	}
 	slices.SortFunc(c.held, func(a, b heldNode) int { return int(a.node - b.node) })
+	if worst <= 1e-7*largest {
+		return c, nil
+	}
 	return c, conflict
 }
 
@@ -155,24 +165,26 @@ func (c *Constraints) Each(visit func(node int32, span geom.Mat)) {
 	}
 }
 
-// free returns the projection onto a node's free directions, as a block.
+// free returns the projection onto a node's free directions, as an n × n block. A
+// fourth unknown, the pressure, is always free.
 func (h *heldNode) free(n int) []float64 {
-	block := make([]float64, 0, 9)
-	for i := range n {
+	block := make([]float64, n*n)
+	block[n*n-1] = 1
+	for i := range min(n, 3) {
 		row := geom.Axis(i).Sub(h.span[i]).Tidy(1e-3)
-		block = append(block, row[:n]...)
+		copy(block[i*n:][:n], row[:])
 	}
 	return block
 }
 
 // multiply sets block to left·block·right. A nil factor is the identity.
 func multiply(left, block, right []float64, n int) {
-	var product [9]float64
+	var product [16]float64
 	if left != nil {
 		linalg.MulAdd(product[:], left, block, n, n, n)
 		copy(block, product[:])
 	}
-	if product = [9]float64{}; right != nil {
+	if product = [16]float64{}; right != nil {
 		linalg.MulAdd(product[:], block, right, n, n, n)
 		copy(block, product[:])
 	}
@@ -184,22 +196,32 @@ func (h *heldNode) decouple(block []float64, n int) {
 	size, free := block[0], h.free(n)
 	multiply(free, block, free, n)
 	for e := range block {
-		block[e] += size * h.span[e/n][e%n]
+		held := -free[e]
+		if e/n == e%n {
+			held++
+		}
+		block[e] += size * held
 	}
 }
 
-// eliminate cuts the held directions out of an assembled matrix.
-func (c *Constraints) eliminate(m *linalg.Sparse) {
-	held := c.upTo(m.Len())
+// eliminate cuts the held directions out of an assembled matrix. rows, if given, has
+// each node's row, or −1.
+func (c *Constraints) eliminate(m *linalg.Sparse, rows []int32) {
+	held := c.upTo(max(m.Len(), len(rows)))
 	for i := range held {
-		h := &held[i]
+		h, row := &held[i], held[i].node
+		if rows != nil {
+			if row = rows[row]; row < 0 {
+				continue
+			}
+		}
 		free := h.free(m.R)
-		for k := m.Start[h.node]; k < m.Start[h.node+1]; k++ {
-			if j := m.To[k]; j == h.node {
+		for k := m.Start[row]; k < m.Start[row+1]; k++ {
+			if j := m.To[k]; j == row {
 				h.decouple(m.Block(k), m.R)
 			} else {
 				multiply(free, m.Block(k), nil, m.R)
-				multiply(nil, m.Block(m.Find(j, h.node)), free, m.R)
+				multiply(nil, m.Block(m.Find(j, row)), free, m.R)
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func TestOperator(t *testing.T) {
 	for _, order := range []int{1, 2} {
 		s := NewSpace(meshtest.Grid{Cells: [3]int{5, 7, 3}, Order: order, Map: meshtest.Tube, Jitter: 0.15}.Mesh(t))
 		a := NewOperator(s, 3)
-		a.AddStiffness([]Law{unit{}})
+		a.SetStiffness([]Law{unit{}})
 		a.AddFilm([]int{1, 6}, func(p *Point) float64 { return 2 + p.X[0] })
 		u, v, au, assembled := wave(a.Size(), 1), wave(a.Size(), 2), make([]float64, a.Size()), make([]float64, a.Size())
 		want := Integrate(s.Mesh, meshtest.Faces(1, 6), func(p *Point) geom.Vec {
@@ -110,7 +110,7 @@ func TestOperator(t *testing.T) {
 		}
 		a.Apply(au, u)
 		near.Relative(t, "the energy", linalg.Dot(v, au), want, 1e-10)
-		a.assemble(s.pattern(false)).Apply(assembled, u)
+		a.assemble(s.pattern(false), nil).Apply(assembled, u)
 		near.Relative(t, "the assembled energy", linalg.Dot(v, assembled), want, 1e-10)
 	}
 }
@@ -119,7 +119,7 @@ func solve(t *testing.T, grid meshtest.Grid, components int, options Options) ([
 	t.Helper()
 	s := NewSpace(grid.Mesh(t))
 	a, supports := NewOperator(s, components), []Support{{Region: meshtest.Faces(3), Axes: [3]bool{true, components == 3, components == 3}}}
-	a.AddStiffness([]Law{map[int]Law{1: unit{}, 3: strain{}}[components]})
+	a.SetStiffness([]Law{map[int]Law{1: unit{}, 3: strain{}}[components]})
 	if components == 3 && grid.Cells[0] > 1 {
 		supports = append(supports, Support{Region: meshtest.Faces(1), Normal: true})
 	}
@@ -186,5 +186,62 @@ func TestLocate(t *testing.T) {
 	}
 	if _, _, gap := Locate(m, geom.Vec{0.5, 0.5, 0.5}); gap < 0.29 {
 		t.Errorf("a point in the bore is %g from the mesh", gap)
+	}
+}
+
+// stokes is the mixed law of creeping flow, with a pressure term that is stable on the
+// linear level if tau is not zero.
+type stokes struct{ tau float64 }
+
+func (s stokes) Respond(p *Points, _ *[3]Nodal) {
+	p.Force = [3]Nodal{}
+	for l := range p.Pressure[0] {
+		for q := range 4 {
+			pressure, g := p.Pressure[q][l], &p.Gradient[q]
+			p.Pressure[q][l] = g[0][0][l] + g[1][1][l] + g[2][2][l]
+			for i := range 3 {
+				g[i][i][l] -= pressure
+			}
+		}
+		for i := range 3 {
+			p.PressureGradient[i][l] *= s.tau
+		}
+	}
+}
+
+func TestMixedPreconditioners(t *testing.T) {
+	s := NewSpace(meshtest.Grid{Cells: [3]int{4, 12, 4}, Order: 2, Map: meshtest.Tube, Jitter: 0.1}.Mesh(t))
+	c, _ := NewConstraints(s, 3, []Support{{Region: meshtest.Faces(1, 5, 6), Axes: [3]bool{true, true, true}}, {Region: meshtest.Faces(2), Normal: true}})
+	viscous := NewOperator(s, 3)
+	a, stable := viscous.Clone(), viscous.Clone()
+	viscous.SetStiffness([]Law{unit{}})
+	a.SetMixed(func(int) MixedLaw { return stokes{} })
+	stable.SetMixed(func(int) MixedLaw { return stokes{4e-3} })
+	solver, err := NewMixedSolver(c, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, b, r := make([]float64, a.Size()), wave(a.Size(), 1), make([]float64, a.Size())
+	solver.Project(b)
+	for i, most := range []int{60, 50, 4} {
+		switch i {
+		case 0:
+			err = solver.Prepare(t.Context(), a, viscous, stable)
+		case 1:
+			err = solver.Mend(t.Context(), a, s.Face(3).Facets)
+		default:
+			solver.Worth()
+			err = solver.Factor(t.Context(), a)
+		}
+		if err == nil {
+			_, _, err = solver.Solve(t.Context(), a, x, b, 1e-8, most)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		a.Apply(r, x)
+		linalg.Combine(r, 1, b, -1)
+		solver.Project(r)
+		near.Absolute(t, fmt.Sprint("the residual of preconditioner ", i), linalg.Norm(r)/linalg.Norm(b), 0, 1e-7)
 	}
 }

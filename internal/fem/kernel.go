@@ -16,16 +16,18 @@ type Law interface {
 	Flux(points []Gradient)
 }
 
-// nodal holds one component at the nodes of each lane's simplex.
-type nodal [10]lane.Pack
+// Nodal holds one component at the nodes of each lane's simplex.
+type Nodal [10]lane.Pack
 
 // workspace is what one thread needs to apply a kernel to one batch.
 type workspace struct {
-	u, r     [3]nodal // by component: the input and the result
-	gradient [4]Gradient
+	u, r [4]Nodal // by component, the input and the result; the last is a pressure
+	Points
+	weighted [14]lane.Pack // at the points of a mass term
 }
 
-// kernel applies the element matrices of one batch: it sets w.r from w.u.
+// kernel applies the element matrices of one term to a batch. A term with
+// gradients sets w.r from w.u, and a mass term adds to it.
 type kernel interface {
 	apply(w *workspace, components int)
 }
@@ -41,25 +43,25 @@ type stiffness struct {
 	metrics []metric // one for straight cells, else one for each point
 }
 
-// gradients sets w.gradient to √w ∇u at the quadrature points, and returns those.
+// gradients sets w.Gradient to √w ∇u at the quadrature points, and returns those.
 func (k *stiffness) gradients(w *workspace, components int) []Gradient {
 	for c := range components {
 		if k.order == 1 {
-			linearGradient(&w.gradient[0][c], &w.u[c], &k.metrics[0])
+			linearGradient(&w.Gradient[0][c], &w.u[c], &k.metrics[0])
 		} else {
-			quadraticGradient(&w.gradient, c, &w.u[c], k.metrics)
+			quadraticGradient(&w.Gradient, c, &w.u[c], k.metrics)
 		}
 	}
-	return w.gradient[:3*k.order-2]
+	return w.Gradient[:3*k.order-2]
 }
 
 func (k *stiffness) apply(w *workspace, components int) {
 	k.law.Flux(k.gradients(w, components))
 	for c := range components {
 		if k.order == 1 {
-			linearDivergence(&w.r[c], &w.gradient[0][c], &k.metrics[0])
+			linearDivergence(&w.r[c], &w.Gradient[0][c], &k.metrics[0])
 		} else {
-			quadraticDivergence(&w.r[c], &w.gradient, c, k.metrics)
+			quadraticDivergence(&w.r[c], &w.Gradient, c, k.metrics)
 		}
 	}
 }
@@ -69,12 +71,7 @@ func along(m *metric, j, l int, d1, d2, d3 simd.Float64s) simd.Float64s {
 	return lane.Load(&m[0][j], l).MulAdd(d1, lane.Load(&m[1][j], l).MulAdd(d2, lane.Load(&m[2][j], l).Mul(d3)))
 }
 
-// against is the transpose of along.
-func against(m *[3]lane.Pack, l int, x, y, z simd.Float64s) simd.Float64s {
-	return lane.Load(&m[0], l).MulAdd(x, lane.Load(&m[1], l).MulAdd(y, lane.Load(&m[2], l).Mul(z)))
-}
-
-func linearGradient(g *[3]lane.Pack, u *nodal, m *metric) {
+func linearGradient(g *[3]lane.Pack, u *Nodal, m *metric) {
 	var u0 simd.Float64s
 	for l := 0; l <= lane.Count-u0.Len(); l += u0.Len() {
 		u0 = lane.Load(&u[0], l)
@@ -85,12 +82,12 @@ func linearGradient(g *[3]lane.Pack, u *nodal, m *metric) {
 	}
 }
 
-func linearDivergence(r *nodal, f *[3]lane.Pack, m *metric) {
+func linearDivergence(r *Nodal, f *[3]lane.Pack, m *metric) {
 	var zero simd.Float64s
 	for l := 0; l <= lane.Count-zero.Len(); l += zero.Len() {
 		x, y, z, sum := lane.Load(&f[0], l), lane.Load(&f[1], l), lane.Load(&f[2], l), zero
 		for i := range 3 {
-			t := against(&m[i], l, x, y, z)
+			t := lane.Dot(&m[i], l, x, y, z)
 			lane.Store(&r[i+1], l, t)
 			sum = sum.Sub(t)
 		}
@@ -112,7 +109,7 @@ const (
 	leap   = 4 * (gaussNear - gaussFar)
 )
 
-func quadraticGradient(g *[4]Gradient, c int, u *nodal, metrics []metric) {
+func quadraticGradient(g *[4]Gradient, c int, u *Nodal, metrics []metric) {
 	a, b, jump := simd.BroadcastFloat64s(own), simd.BroadcastFloat64s(shared), simd.BroadcastFloat64s(leap)
 	for l := 0; l <= lane.Count-a.Len(); l += a.Len() {
 		u4, u5, u6, u7, u8, u9 := lane.Load(&u[4], l), lane.Load(&u[5], l), lane.Load(&u[6], l), lane.Load(&u[7], l), lane.Load(&u[8], l), lane.Load(&u[9], l)
@@ -134,7 +131,7 @@ func quadraticGradient(g *[4]Gradient, c int, u *nodal, metrics []metric) {
 }
 
 // quadraticDivergence is the transpose of quadraticGradient. It overwrites f.
-func quadraticDivergence(r *nodal, f *[4]Gradient, c int, metrics []metric) {
+func quadraticDivergence(r *Nodal, f *[4]Gradient, c int, metrics []metric) {
 	a, b, jump := simd.BroadcastFloat64s(own), simd.BroadcastFloat64s(shared), simd.BroadcastFloat64s(leap)
 	f0, f1, f2, f3 := &f[0][c], &f[1][c], &f[2][c], &f[3][c]
 	for l := 0; l <= lane.Count-a.Len(); l += a.Len() {
@@ -142,7 +139,7 @@ func quadraticDivergence(r *nodal, f *[4]Gradient, c int, metrics []metric) {
 		for q := range 4 {
 			m, t := &metrics[q&(len(metrics)-1)], &f[q][c]
 			x, y, z := lane.Load(&t[0], l), lane.Load(&t[1], l), lane.Load(&t[2], l)
-			t1, t2, t3 := against(&m[0], l, x, y, z), against(&m[1], l, x, y, z), against(&m[2], l, x, y, z)
+			t1, t2, t3 := lane.Dot(&m[0], l, x, y, z), lane.Dot(&m[1], l, x, y, z), lane.Dot(&m[2], l, x, y, z)
 			s1, s2, s3 = s1.Add(t1), s2.Add(t2), s3.Add(t3)
 			lane.Store(&t[0], l, t1)
 			lane.Store(&t[1], l, t2)
@@ -165,36 +162,6 @@ func quadraticDivergence(r *nodal, f *[4]Gradient, c int, metrics []metric) {
 
 func total(t *[3]lane.Pack, l int) simd.Float64s {
 	return lane.Load(&t[0], l).Add(lane.Load(&t[1], l)).Add(lane.Load(&t[2], l))
-}
-
-// mass is the kernel of ∫ c u·v, on cells or on facets.
-type mass struct {
-	rule    *Rule
-	weights []lane.Pack // c times the weight of each point
-}
-
-func (k *mass) apply(w *workspace, components int) {
-	for c := range components {
-		applyMass(&w.r[c], &w.u[c], k.rule.Shapes, k.weights)
-	}
-}
-
-func applyMass(r, u *nodal, shapes []Shape, weights []lane.Pack) {
-	clear(r[:len(shapes[0].N)])
-	var zero simd.Float64s
-	for l := 0; l <= lane.Count-zero.Len(); l += zero.Len() {
-		for q := range weights {
-			value, shape := zero, shapes[q].N
-			shape = shape[:min(len(shape), len(u))]
-			for i, n := range shape {
-				value = lane.Load(&u[i], l).MulAdd(simd.BroadcastFloat64s(n), value)
-			}
-			value = value.Mul(lane.Load(&weights[q], l))
-			for i, n := range shape {
-				lane.Store(&r[i], l, simd.BroadcastFloat64s(n).MulAdd(value, lane.Load(&r[i], l)))
-			}
-		}
-	}
 }
 
 // shareOut adds half of a middle node's value to each end of its edge.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/proofload/proofload/internal/geom"
-	"github.com/proofload/proofload/internal/graph"
 	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/linalg/cholesky"
 	"github.com/proofload/proofload/internal/linalg/multigrid"
@@ -17,6 +16,7 @@ import (
 const (
 	stepCost  = 3000 // one iteration, for each unknown
 	entryCost = 400  // assembling, storing and solving with one entry of a factor
+	solveCost = 25   // one more solve, for each entry
 	// A factor of the linear level is worth this many iterations, since algebraic
 	// multigrid has its own set-up and converges more slowly.
 	factorWorth = 10
@@ -33,16 +33,16 @@ type ladder struct {
 
 	method         Method
 	preconditioner linalg.Operator
+	// In iterations: what it cost, the most that a solve has needed, and those
+	// beyond that since the operator changed.
+	cost, usual, wasted int
 
 	groups    []int32 // the corners' order of elimination
 	linear    *linalg.Sparse
 	analysis  *cholesky.Analysis // of linear
 	smoother  *multigrid.Smoother
 	transfer  transfer
-	quadratic struct {
-		pattern  graph.Graph
-		analysis *cholesky.Analysis
-	}
+	quadratic structure
 }
 
 func newLadder(ctx context.Context, a *Operator, c *Constraints, options Options) (*ladder, error) {
@@ -52,8 +52,8 @@ func newLadder(ctx context.Context, a *Operator, c *Constraints, options Options
 		l.groups = cholesky.Dissect(pattern, a.Nodes[:a.Vertices], cholesky.Leaf(a.Components))
 		l.analysis = cholesky.Analyse(pattern, l.groups, a.Components)
 	}, func() {
-		l.linear = a.assemble(pattern)
-		c.eliminate(l.linear)
+		l.linear = a.assemble(pattern, nil)
+		c.eliminate(l.linear, nil)
 		l.prepareSmoother()
 	})
 	method := options.Method
@@ -76,21 +76,24 @@ func (l *ladder) prepareSmoother() {
 	for node := range l.weights {
 		l.weights[node] = blocks[node*n*n]
 	}
-	if l.a.Order == 1 {
-		return
+	if l.a.Order == 2 {
+		l.smoother, l.transfer = l.c.smoother(l.a, blocks), newTransfer(l.a.Space, n)
 	}
-	held := make([]*heldNode, len(l.a.Nodes))
-	for i := range l.c.held {
-		h := &l.c.held[i]
+}
+
+// smoother returns one for the free unknowns, given the operator's diagonal blocks.
+func (c *Constraints) smoother(a *Operator, blocks []float64) *multigrid.Smoother {
+	n, held := a.Components, make([]*heldNode, len(a.Nodes))
+	for i := range c.held {
+		h := &c.held[i]
 		held[h.node] = h
 		h.decouple(blocks[int(h.node)*n*n:][:n*n], n)
 	}
-	jacobi := multigrid.NewJacobi(blocks, n, func(node int, inverse []float64) {
+	return multigrid.NewSmoother(c.Projected(a), multigrid.NewJacobi(blocks, n, func(node int, inverse []float64) {
 		if h := held[node]; h != nil {
 			multiply(h.free(n), inverse, h.free(n), n)
 		}
-	})
-	l.smoother, l.transfer = multigrid.NewSmoother(projected(l.c, l.a), jacobi, 2), newTransfer(l.a.Space, n)
+	}), 2)
 }
 
 // rounding returns the length of the residual that rounding x would leave.
@@ -119,15 +122,12 @@ func (l *ladder) affordable(a *cholesky.Analysis) bool { return l.worth(a) <= fa
 
 // direct returns the analysis of the whole system.
 func (l *ladder) direct() *cholesky.Analysis {
+	if l.a.Order == 1 {
+		return l.analysis
+	}
 	if q := &l.quadratic; q.analysis == nil {
-		// A middle node touches only cells that hold both its ends, so it can be
-		// eliminated with the earlier of the two.
-		groups := slices.Clone(l.groups)
-		for _, ends := range l.transfer.ends {
-			groups = append(groups, min(groups[ends[0]], groups[ends[1]]))
-		}
 		q.pattern = l.a.pattern(false)
-		q.analysis = cholesky.Analyse(q.pattern, groups, l.a.Components)
+		q.analysis = cholesky.Analyse(q.pattern, l.transfer.groups(l.groups), l.a.Components)
 	}
 	return l.quadratic.analysis
 }
@@ -144,9 +144,19 @@ func (l *ladder) climb(ctx context.Context, remaining float64) (bool, error) {
 	return false, nil
 }
 
+func (l *ladder) expect(ctx context.Context, iterations, solves float64) error {
+	cost := func(a *cholesky.Analysis) float64 {
+		return l.worth(a) + solves*(0.3+solveCost*float64(a.Entries)/(stepCost*float64(l.a.Size())))
+	}
+	if l.method == Direct || l.a.Order == 2 && 10*l.worth(l.analysis) > iterations || cost(l.direct()) > iterations {
+		return nil
+	}
+	return l.use(ctx, Direct)
+}
+
 func (l *ladder) use(ctx context.Context, method Method) (err error) {
 	var inverse linalg.Operator
-	switch l.preconditioner = nil; {
+	switch l.preconditioner, l.cost, l.usual = nil, 2*factorWorth, 0; {
 	case method == Algebraic:
 		inverse, err = multigrid.Algebraic(ctx, multigrid.System{A: l.linear, Points: l.a.Nodes[:l.a.Vertices], Modes: l.modes()},
 			func(a *cholesky.Analysis) bool { return l.worth(a) <= factorWorth/2 })
@@ -156,18 +166,19 @@ func (l *ladder) use(ctx context.Context, method Method) (err error) {
 	case method == TwoLevel:
 		inverse, err = l.analysis.Factor(ctx, l.linear)
 	default:
-		analysis, matrix := l.direct(), l.a.assemble(l.quadratic.pattern)
-		l.c.eliminate(matrix)
+		analysis, matrix := l.direct(), l.a.assemble(l.quadratic.pattern, nil)
+		l.c.eliminate(matrix, nil)
+		l.cost += int(min(l.worth(analysis), 1e6))
 		inverse, err = analysis.Factor(ctx, matrix)
 	}
 	if method != Direct && l.a.Order == 2 {
-		inverse = multigrid.NewCycle(l.smoother, projected(l.c, linalg.Func(l.transfer.restrict)),
-			projected(l.c, linalg.Func(l.transfer.prolong)), projected(l.c, inverse), l.linear.Len()*l.linear.R)
+		inverse = multigrid.NewCycle(l.smoother, l.c.Projected(linalg.Func(l.transfer.restrict)),
+			l.c.Projected(linalg.Func(l.transfer.prolong)), l.c.Projected(inverse), l.linear.Len()*l.linear.R)
 	}
 	if method != Algebraic {
 		l.linear = nil
 	}
-	l.method, l.preconditioner = method, projected(l.c, inverse)
+	l.method, l.preconditioner = method, l.c.Projected(inverse)
 	return err
 }
 

@@ -96,3 +96,32 @@ func share(reaction geom.Vec, span geom.Mat, claims []*claim) []geom.Vec {
 	}
 	return parts
 }
+
+// Slant returns the nodal forces that a normal stress on the curved faces of normal
+// supports has along the free directions, and their sum on each face. It returns nil
+// if there is no such face. stress is as flux is for Reactions.
+func (c *Constraints) Slant(recovered *mesh.Mesh, stress func(*Point) float64) (forces []float64, flows Flows) {
+	points := len(NewRule(2, c.Order, 2*c.Order).Weights)
+	for _, s := range c.supports {
+		for _, tag := range s.Tags {
+			if !s.Normal || c.Face(tag).Normals == nil {
+				continue
+			}
+			if forces == nil {
+				forces = make([]float64, 3*len(c.Nodes))
+			}
+			flow, facets, at := Flow{Dimension: 2, Tag: tag}, c.Face(tag).Facets, 0
+			Walk(recovered, 2, recovered.Face(tag).Facets, func(p *Point) {
+				traction := p.Normal.Scale(p.Weight * stress(p))
+				for i, node := range facets[at/points*len(p.N):][:len(p.N)] {
+					force := traction.Sub(c.held[len(c.upTo(int(node)))].span.Apply(traction)).Scale(p.N[i])
+					triples(forces)[node] = triples(forces)[node].Add(force)
+					flow.Add(c.Nodes[node], force)
+				}
+				at++
+			})
+			flows = append(flows, flow)
+		}
+	}
+	return forces, flows
+}

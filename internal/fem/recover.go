@@ -1,16 +1,82 @@
 package fem
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/lane"
+	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/par"
 	"github.com/proofload/proofload/internal/raw"
 )
 
-// Pick writes the wanted values at one point of a cell, given the gradient of the
-// solution there and its flux. Calls for different cells may run at once.
-type Pick func(dst []float64, cell int, gradient, flux *geom.Mat)
+// Sample is the solution at one quadrature point of the stiffness term.
+type Sample struct {
+	Shape
+	Weight   float64 // its share of the volume
+	Gradient geom.Mat
+}
+
+// Sampled is one cell's samples.
+type Sampled struct {
+	Cell, Solid int // indices
+	Batch, Lane int
+	Points      []Sample
+
+	metrics []metric
+	values  [10][9]float64 // for Recover
+}
+
+// root returns √w at point q of lane l. The metric is √w J⁻¹, and w = weight × det J.
+func root(metrics []metric, q, l int, weight float64) float64 {
+	return metrics[q&(len(metrics)-1)].det(l) / weight
+}
+
+// Sample calls visit for each cell with the gradient of x. Calls for cells that
+// share no node may run at once.
+func (a *Operator) Sample(x []float64, visit func(*Sampled)) {
+	rule := a.gaussRule()
+	a.sweep(func(chunk int, w *workspace) {
+		c := a.chunks[chunk]
+		s := Sampled{Cell: c.first, Solid: c.solid, Batch: c.batch, Points: make([]Sample, len(rule.Shapes))}
+		for q, shape := range rule.Shapes {
+			s.Points[q].Shape = shape
+		}
+		for ; s.Cell < c.end; s.Batch++ {
+			b := &a.batches[chunk][s.Batch-c.batch]
+			gather(w.u[:a.Components], x, b.nodes)
+			gradients := (&stiffness{order: a.Order, metrics: b.metrics}).gradients(w, a.Components)
+			for l := range b.count {
+				for q := range s.Points {
+					p, r := &s.Points[q], root(b.metrics, q, l, rule.Weights[q])
+					p.Weight = r * r
+					for i, scale := 0, 1/r; i < a.Components; i++ {
+						g := &gradients[q][i]
+						p.Gradient[i] = geom.Vec{scale * g[0][l], scale * g[1][l], scale * g[2][l]}
+					}
+				}
+				s.Lane, s.metrics = l, b.metrics
+				visit(&s)
+				s.Cell++
+			}
+		}
+	})
+}
+
+// Slope returns the gradient at point q of a function with the given derivatives
+// by λ₁, λ₂ and λ₃, such as a shape function's DN.
+func (s *Sampled) Slope(q int, derivatives geom.Vec) (g geom.Vec) {
+	m, scale := &s.metrics[q&(len(s.metrics)-1)], 1/math.Sqrt(s.Points[q].Weight)
+	for j := range g {
+		g[j] = scale * (m[0][j][s.Lane]*derivatives[0] + m[1][j][s.Lane]*derivatives[1] + m[2][j][s.Lane]*derivatives[2])
+	}
+	return g
+}
+
+// Pick writes the wanted values at point q of a cell.
+type Pick func(dst []float64, s *Sampled, q int)
 
 // Recover returns a nodal field, with up to nine components, of something that
 // depends on the gradient of x. m is the operator's mesh, split between solids.
@@ -21,47 +87,62 @@ type Pick func(dst []float64, cell int, gradient, flux *geom.Mat)
 // over patches, and unlike that it is stable in thin walls.
 func (a *Operator) Recover(m *mesh.Mesh, x []float64, n int, pick Pick) []float64 {
 	field, shares := raw.Make[float64](n*len(m.Nodes)), raw.Make[float64](len(m.Nodes))
-	weights := a.gaussRule().Weights
-	a.sweep(func(chunk int, w *workspace) {
-		var gradient, flux geom.Mat
-		var values [10][9]float64
-		cell := a.chunks[chunk].first
-		for _, b := range a.batches[chunk] {
-			k, ok := b.kernel.(*stiffness)
-			if !ok {
-				continue
-			}
-			b.gather(&w.u, x, a.Components)
-			fluxes := k.gradients(w, a.Components)
-			gradients := w.gradient
-			k.law.Flux(fluxes)
-			for l := range b.count {
-				for q, weight := range weights {
-					// The metric is √w J⁻¹ with w = weight × det J, which gives 1/√w.
-					scale := weight / k.metrics[q&(len(k.metrics)-1)].det(l)
-					for c := range a.Components {
-						for d := range 3 {
-							gradient[c][d], flux[c][d] = scale*gradients[q][c][d][l], scale*fluxes[q][c][d][l]
-						}
-					}
-					pick(values[q][:n], cell, &gradient, &flux)
-				}
-				extrapolate(&values, n, a.Order)
-				for i, node := range m.Cell(cell) {
-					shares[node]++
-					for c, v := range values[i][:n] {
-						field[int(node)*n+c] += v
-					}
-				}
-				cell++
+	a.Sample(x, func(s *Sampled) {
+		values := &s.values
+		for q := range s.Points {
+			pick(values[q][:n], s, q)
+		}
+		extrapolate(values, n, a.Order)
+		for i, node := range m.Cell(s.Cell) {
+			shares[node]++
+			for c, v := range values[i][:n] {
+				field[int(node)*n+c] += v
 			}
 		}
 	})
 	par.Range(len(shares), 1<<14, func(lo, hi int) {
-		for i := lo * n; i < hi*n; i++ {
-			field[i] /= shares[i/n]
+		for node := lo; node < hi; node++ {
+			for c := range n {
+				field[node*n+c] /= shares[node]
+			}
 		}
 	})
+	return field
+}
+
+// Project returns, at the nodes of m, the continuous linear field that is nearest in
+// the mean square to something that depends on the gradient of x.
+func (a *Operator) Project(m *mesh.Mesh, x []float64, value func(s *Sampled, q int) float64) []float64 {
+	n, linear := len(m.Nodes), NewRule(3, 1, 2*a.Order-2).Shapes
+	field, moments, lumped, volumes := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, m.CellCount())
+	a.Sample(x, func(s *Sampled) {
+		for q, p := range s.Points {
+			v := p.Weight * value(s, q)
+			volumes[s.Cell] += p.Weight
+			for i, node := range m.Cell(s.Cell)[:4] {
+				moments[node], lumped[node] = moments[node]+linear[q].N[i]*v, lumped[node]+p.Weight/4
+			}
+		}
+	})
+	// The mass matrix of a linear cell is its volume times (1 + δᵢⱼ)/20.
+	cg := linalg.CG{X: field, R: moments, A: linalg.Func(func(dst, x []float64) {
+		clear(dst)
+		for c, volume := range volumes {
+			v := m.Cell(c)[:4]
+			sum := x[v[0]] + x[v[1]] + x[v[2]] + x[v[3]]
+			for _, node := range v {
+				dst[node] += volume / 20 * (sum + x[node])
+			}
+		}
+	}), M: linalg.Func(func(dst, r []float64) {
+		for i, weight := range lumped {
+			dst[i] = r[i] / cmp.Or(weight, 1)
+		}
+	})}
+	// Its condition number beside the lumped one is at most 5, whatever the mesh.
+	for steps := 0; steps < 20 && cg.Step() == nil; steps++ {
+	}
+	m.FillMiddles(field)
 	return field
 }
 

@@ -46,6 +46,11 @@ type Solver struct {
 	ladder  *ladder
 	// Imbalance is A x − b after a solve: the reactions, where nodes are held.
 	Imbalance []float64
+	// Scale, if set, is the force that residuals are measured against in place of
+	// the first one, which a good guess makes needlessly small.
+	Scale float64
+	// Recycler, if set, learns from each solve for the next, until the operator changes.
+	Recycler *linalg.Recycler
 }
 
 // Convergence reports on a solve.
@@ -54,25 +59,58 @@ type Convergence struct {
 	Iterations int
 	Residual   float64 // |b − A x| over the free unknowns, relative to its first value
 	Floor      float64 // the relative residual that rounding x alone would leave
+	First      float64 // that first value
 	Noise      float64 // how far that rounding can move a sum of nodal forces
 }
 
 // Worst combines the reports of several solves.
 func (c Convergence) Worst(d Convergence) Convergence {
-	return Convergence{d.Method, c.Iterations + d.Iterations, max(c.Residual, d.Residual), max(c.Floor, d.Floor), max(c.Noise, d.Noise)}
+	return Convergence{d.Method, c.Iterations + d.Iterations, max(c.Residual, d.Residual), max(c.Floor, d.Floor), max(c.First, d.First), max(c.Noise, d.Noise)}
 }
 
 // NewSolver sets up the preconditioner.
 func NewSolver(ctx context.Context, a *Operator, c *Constraints, options Options) (*Solver, error) {
 	s := &Solver{a: a, c: c, options: options, Imbalance: raw.Make[float64](a.Size())}
-	s.cg.A, s.cg.R = projected(c, a), raw.Make[float64](a.Size())
+	s.cg.A, s.cg.R = c.Projected(a), raw.Make[float64](a.Size())
 	var err error
 	s.ladder, err = newLadder(ctx, a, c, options)
 	return s, explain(err)
 }
 
-// projected follows an operator by the projection onto the free unknowns.
-func projected(c *Constraints, op linalg.Operator) linalg.Operator {
+// Change replaces the operator and the constraints by ones that hold the same
+// unknowns. The preconditioner is kept for as long as it serves.
+func (s *Solver) Change(a *Operator, c *Constraints) {
+	if s.Recycler != nil && a != s.a {
+		*s.Recycler = linalg.Recycler{}
+	}
+	s.a, s.c, s.cg.A = a, c, c.Projected(a)
+}
+
+// Expect factors the whole system if that makes the work ahead cheaper. That work
+// is so many iterations as things stand, or so many solves with the factor.
+func (s *Solver) Expect(ctx context.Context, iterations, solves int) error {
+	if s.ladder.a != s.a {
+		if err := s.renew(ctx); err != nil {
+			return explain(err)
+		}
+	}
+	return explain(s.ladder.expect(ctx, float64(iterations), float64(solves)))
+}
+
+func (s *Solver) renew(ctx context.Context) (err error) {
+	s.cg.Restart()
+	s.cg.M, s.ladder.preconditioner = nil, nil
+	s.ladder, err = newLadder(ctx, s.a, s.c, Options{Method: s.ladder.method, Memory: s.options.Memory})
+	return err
+}
+
+// Preconditioner returns the present approximation to A⁻¹.
+func (s *Solver) Preconditioner() (linalg.Operator, Method) {
+	return s.ladder.preconditioner, s.ladder.method
+}
+
+// Projected follows an operator by the projection onto the free unknowns.
+func (c *Constraints) Projected(op linalg.Operator) linalg.Operator {
 	return linalg.Func(func(dst, x []float64) {
 		op.Apply(dst, x)
 		c.Project(dst)
@@ -105,10 +143,12 @@ func (s *Solver) Solve(ctx context.Context, x, b []float64) (Convergence, error)
 	if first == 0 {
 		return report, nil
 	}
-	s.cg.X = x
-	residual, target := first, Tolerance*first
+	residual := first
+	s.cg.X, report.First, first = x, first, max(first, s.Scale)
+	target := Tolerance * first
+	report.Residual = residual / first
 	for round := 0; round < mostRounds && residual > target; round++ {
-		if err := s.iterate(ctx, residual, target, &report); err != nil {
+		if err := s.correct(ctx, residual, target, &report); err != nil {
 			return report, explain(err)
 		}
 		var carried float64
@@ -116,13 +156,30 @@ func (s *Solver) Solve(ctx context.Context, x, b []float64) (Convergence, error)
 		// A held value next to a guess of zero makes the first residual far larger
 		// than the real forces, and reactions must be accurate beside those.
 		floor := s.ladder.rounding(x)
-		target = 1.1 * max(Tolerance*min(first, carried), floor)
+		target = 1.1 * max(Tolerance*max(min(first, carried), s.Scale), floor)
 		report.Method, report.Residual, report.Floor, report.Noise = s.ladder.method, residual/first, floor/first, floor*math.Sqrt(float64(len(x)))
 	}
 	if !(report.Residual < 0.01) {
 		return report, explain(linalg.ErrIndefinite)
 	}
 	return report, nil
+}
+
+// correct is iterate with the help of the Recycler.
+func (s *Solver) correct(ctx context.Context, residual, target float64, report *Convergence) error {
+	if s.Recycler == nil {
+		return s.iterate(ctx, residual, target, report)
+	}
+	x := s.cg.X
+	if s.Recycler.Improve(x, s.cg.R); linalg.Norm(s.cg.R) <= target {
+		return nil
+	}
+	correction, image := slices.Clone(x), make([]float64, len(x))
+	err := s.iterate(ctx, linalg.Norm(s.cg.R), target, report)
+	linalg.Combine(correction, 1, x, -1)
+	s.cg.A.Apply(image, correction)
+	s.Recycler.Learn(correction, image)
+	return err
 }
 
 // iterate runs conjugate gradients from a residual of the given length.
@@ -137,7 +194,7 @@ func (s *Solver) iterate(ctx context.Context, residual, target float64, report *
 		broke := s.cg.Step()
 		// A small residual can hide the error in a material that is far softer than
 		// the rest, so the solution must also have stopped moving.
-		if broke == nil && (s.cg.Residual <= target && s.cg.Change < 1e-5 || s.cg.Residual == 0) {
+		if broke == nil && (s.cg.Residual <= target && (s.cg.Change < 1e-5 || s.ladder.method == Direct) || s.cg.Residual == 0) {
 			report.Iterations++
 			return nil
 		}
@@ -145,6 +202,20 @@ func (s *Solver) iterate(ctx context.Context, residual, target float64, report *
 		n := len(history) - 1
 		if s.options.Progress != nil {
 			s.options.Progress(min(1, math.Log(slices.Min(history)/residual)/math.Log(target/residual)))
+		}
+		// A preconditioner of an earlier operator is renewed once it has cost as many
+		// extra iterations as a new one does.
+		if s.ladder.a == s.a {
+			s.ladder.usual = max(s.ladder.usual, n)
+		} else if n > s.ladder.usual {
+			s.ladder.wasted++
+		}
+		if s.ladder.a != s.a && (broke != nil || s.ladder.wasted > s.ladder.cost) {
+			if err := s.renew(ctx); err != nil {
+				return err
+			}
+			history = history[n:]
+			continue
 		}
 		if broke == nil && (n < 2*window || n%window != 0) {
 			continue

@@ -3,6 +3,7 @@ package fem
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/graph"
@@ -20,11 +21,16 @@ type Space struct {
 	chunks  []chunk   // in the order of visiting
 	before  [][]int32 // for each chunk, the earlier ones that share a node with it
 	chunkOf []int32   // for each cell
+	// Batches is the number of groups of cells that share the lanes of a vector.
+	Batches int
+	// Parted is Split, done once.
+	Parted func() (*mesh.Mesh, []int32)
 }
 
 // chunk is a run of cells of one solid, the straight ones first.
 type chunk struct {
 	solid, first, curved, end int
+	batch                     int // the number of its first batch
 	// fresh gives the runs of corner and of middle nodes that no earlier chunk has.
 	fresh [2]struct{ first, end int }
 }
@@ -61,7 +67,8 @@ func NewSpace(m *mesh.Mesh) *Space {
 	number, next := slices.Repeat([]int32{-1}, len(m.Nodes)), [2]int{0, m.Vertices}
 	for i := range s.chunks {
 		c := &s.chunks[i]
-		c.fresh[0].first, c.fresh[1].first = next[0], next[1]
+		c.fresh[0].first, c.fresh[1].first, c.batch = next[0], next[1], s.Batches
+		s.Batches += (c.curved-c.first+lane.Count-1)/lane.Count + (c.end-c.curved+lane.Count-1)/lane.Count
 		for at := c.first; at < c.end; at++ {
 			s.chunkOf[at] = int32(i)
 			nodes := cells[at*n:][:n]
@@ -75,6 +82,7 @@ func NewSpace(m *mesh.Mesh) *Space {
 		c.fresh[0].end, c.fresh[1].end = next[0], next[1]
 	}
 	s.Mesh = m.Renumbered(cells, order, number)
+	s.Parted = sync.OnceValues(s.Split)
 	return s
 }
 

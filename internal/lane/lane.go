@@ -24,6 +24,11 @@ func Load(p *Pack, l int) simd.Float64s { return simd.LoadFloat64s(p[l:]) }
 // Store writes the vector that starts at lane l.
 func Store(p *Pack, l int, v simd.Float64s) { v.Store(p[l:]) }
 
+// Dot returns the dot product of the vectors in v with (x, y, z), from lane l.
+func Dot(v *[3]Pack, l int, x, y, z simd.Float64s) simd.Float64s {
+	return Load(&v[0], l).MulAdd(x, Load(&v[1], l).MulAdd(y, Load(&v[2], l).Mul(z)))
+}
+
 // Bits is the machine's vector width, or 0 where vectors are emulated.
 func Bits() int {
 	if simd.Emulated() {

@@ -74,3 +74,10 @@ func combine(y []float64, a float64, x []float64, b float64) {
 		y[i] = a*x[i] + b*y[i]
 	}
 }
+
+// Noise is a fixed pseudo-random number between −1 and 1.
+func Noise(i int) float64 {
+	h := uint64(i+1) * 0x9e3779b97f4a7c15
+	h = (h ^ h>>31) * 0xbf58476d1ce4e5b9
+	return float64(int64(h^h>>29)) / (1 << 63)
+}

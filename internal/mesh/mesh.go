@@ -3,6 +3,7 @@
 package mesh
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -161,6 +162,30 @@ func (m *Mesh) Triangles(r Region) []geom.Triangle {
 		}
 	}
 	return triangles
+}
+
+// FillMiddles gives each middle node the mean of a field at the ends of its edge.
+func (m *Mesh) FillMiddles(field []float64) {
+	for nodes := range slices.Chunk(m.Cells, m.CellSize()) {
+		for e, middle := range nodes[4:] {
+			field[middle] = (field[nodes[CellEdges[e][0]]] + field[nodes[CellEdges[e][1]]]) / 2
+		}
+	}
+}
+
+// Flatness returns the least ratio, over all cells, of the volume to that of a regular
+// cell with the same mean square edge.
+func (m *Mesh) Flatness() float64 {
+	least := 1.0
+	for c := range m.CellCount() {
+		e, squares := m.straight(m.Cell(c)), 0.0
+		for i := range e {
+			other := e[i].Sub(e[(i+1)%3])
+			squares += e[i].Dot(e[i]) + other.Dot(other)
+		}
+		least = min(least, math.Sqrt2*e.Det()/(squares/6*math.Sqrt(squares/6)))
+	}
+	return least
 }
 
 // Curved reports whether any edge of cell c is not straight.

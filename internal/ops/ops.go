@@ -45,7 +45,7 @@ func define[In, Out any](toolset, name string, effect Effect, handle func(study.
 // The operations of the study toolset.
 var (
 	GetCapabilities = define("study", "get_capabilities", Reads, study.Service.Capabilities,
-		"List the physics that can be solved, with their boundary kinds, quantities and examples, and show the shape of a study. Start here.")
+		"List the physics that can be solved, with their boundary kinds and quantities, and show the shape of a study. Start here.")
 	InspectModel = define("study", "inspect_model", Writes, study.Service.Inspect,
 		"Import a STEP file and list its solids and faces, with ids, types, normals, radii, bounds and areas, all in metres.")
 	QueryModel = define("study", "query_model", Reads, study.Service.Query,
@@ -67,6 +67,12 @@ var (
 		"Return a solve job's verdict, observations, checks, applied loads, timings and files.")
 	CancelJob = define("study", "cancel_job", Destroys, study.Service.CancelJob,
 		"Stop a job and its child processes.")
+)
+
+// The operations that wait without limit, and so are no tools.
+var (
+	RunForeground = define("", "run", Writes, study.Service.Foreground, "Solve a study and wait for it.")
+	Qualify       = define("", "qualify", Writes, study.Service.Qualify, "Solve the verification cases.")
 )
 
 // Operation is an Op of any types.

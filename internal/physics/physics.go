@@ -3,6 +3,7 @@
 package physics
 
 import (
+	"slices"
 	"time"
 
 	"github.com/proofload/proofload/internal/fem"
@@ -19,21 +20,22 @@ type Solution struct {
 	Convergence fem.Convergence
 	// Solved is when the primary field was known; what follows is post-processing.
 	Solved time.Time
-	// Balance is the sum of all that enters the model, over the size of its parts.
-	Balance float64
+	// Step counts from 1 in a march through time, and is 0 in a steady state.
+	Step int
 
 	origins []int32
 }
 
 // NewSolution marks the end of the solve proper.
-func NewSolution(a *fem.Operator, convergence fem.Convergence) Solution {
-	s := Solution{Unknowns: a.Size(), Convergence: convergence, Solved: time.Now()}
-	s.Mesh, s.origins = a.Split()
+func NewSolution(space *fem.Space, unknowns int, convergence fem.Convergence) Solution {
+	s := Solution{Unknowns: unknowns, Convergence: convergence, Solved: time.Now()}
+	s.Mesh, s.origins = space.Parted()
 	return s
 }
 
 // Spread extends a continuous field to the nodes of Mesh.
 func (s *Solution) Spread(field []float64, components int) []float64 {
+	field = slices.Clip(field)
 	for _, node := range s.origins {
 		field = append(field, field[int(node)*components:][:components]...)
 	}
@@ -61,3 +63,9 @@ type Motion struct {
 }
 
 func (e *LooseError) Error() string { return "a body is not held" }
+
+// At returns the solution as that of a step.
+func (s Solution) At(step int) Solution {
+	s.Step = step
+	return s
+}

@@ -92,18 +92,16 @@ func (d *decoder) value(path string, value any, into reflect.Value, tag reflect.
 		return
 	}
 	if custom, ok := reflect.TypeAssert[Custom](into.Addr()); ok {
-		if err := custom.Read(value, tag.Get("unit")); err != nil {
+		if err := custom.Read(value, limitsOf(tag)); err != nil {
 			d.fail(path, "%v", err)
 		}
 		return
 	}
 	switch t := into.Type(); {
 	case t == quantityType:
-		q, err := ReadQuantity(value, tag.Get("unit"))
-		if err != nil {
+		q, err := limitsOf(tag).Quantity(value)
+		if into.Set(reflect.ValueOf(q)); err != nil {
 			d.fail(path, "%v", err)
-		} else if d.inRange(path, q.Value, " "+q.Units, tag) {
-			into.Set(reflect.ValueOf(q))
 		}
 	case t == objectType:
 		if _, ok := expect[map[string]any](d, path, value, "an object"); ok {
@@ -126,12 +124,12 @@ func (d *decoder) value(path string, value any, into reflect.Value, tag reflect.
 	}
 }
 
-func (d *decoder) inRange(path string, x float64, unit string, tag reflect.StructTag) bool {
-	in := intervalOf(tag, "range")
-	if !in.holds(x) {
-		d.fail(path, "%g%s is out of range. Give a value that is %v%s.", x, unit, in, unit)
+func (d *decoder) inRange(path string, x float64, tag reflect.StructTag) bool {
+	err := limitsOf(tag).Check(x)
+	if err != nil {
+		d.fail(path, "%v", err)
 	}
-	return in.holds(x)
+	return err == nil
 }
 
 func (d *decoder) scalar(path string, value any, into reflect.Value, tag reflect.StructTag) {
@@ -140,14 +138,14 @@ func (d *decoder) scalar(path string, value any, into reflect.Value, tag reflect
 		b, _ := expect[bool](d, path, value, "true or false")
 		into.SetBool(b)
 	case reflect.Float64:
-		if x, ok := expect[float64](d, path, value, "a number, without quotes or unit"); ok && d.inRange(path, x, "", tag) {
+		if x, ok := expect[float64](d, path, value, "a number, without quotes or unit"); ok && d.inRange(path, x, tag) {
 			into.SetFloat(x)
 		}
 	case reflect.Int:
 		x, ok := expect[float64](d, path, value, "a whole number")
 		if ok && (x != math.Trunc(x) || math.Abs(x) > 1<<53) {
 			d.fail(path, "Found %g. Give a whole number.", x)
-		} else if ok && d.inRange(path, x, "", tag) {
+		} else if ok && d.inRange(path, x, tag) {
 			into.SetInt(int64(x))
 		}
 	default:
@@ -251,6 +249,9 @@ func ReadQuantity(value any, si string) (q units.Quantity, err error) {
 		q.Value = v
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if key == "expression" {
+				return q, errors.New("This value cannot vary. Give a plain quantity.")
+			}
 			if key != "value" && key != "units" {
 				return q, fmt.Errorf("The key %.60q is not known in a quantity. %s", key, fault.Choices(key, []string{"value", "units"}))
 			}

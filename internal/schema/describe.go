@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -38,6 +39,9 @@ func (g Grammar) schema(t reflect.Type, tag reflect.StructTag) *jsonschema.Schem
 		for _, v := range u.Variants {
 			variant := g.schema(v.Type, "")
 			variant.Description, variant.Properties[u.Key] = v.Doc, &jsonschema.Schema{Enum: []any{v.Name}}
+			if !slices.Contains(variant.Required, u.Key) {
+				variant.Required = append(variant.Required, u.Key)
+			}
 			s.AnyOf = append(s.AnyOf, variant)
 		}
 	case t.Kind() == reflect.Struct:
@@ -97,10 +101,10 @@ func Doc(f Field) string {
 
 // Form says in a few words what a value of a type looks like.
 func (g Grammar) Form(t reflect.Type, tag reflect.StructTag) string {
-	if custom, ok := reflect.TypeAssert[Custom](reflect.New(t)); ok {
-		return strings.TrimSuffix(custom.Forms().Title+" ["+tag.Get("unit")+"]", " []")
-	}
 	limits := strings.TrimSuffix(", "+intervalOf(tag, "range").String(), ", ")
+	if custom, ok := reflect.TypeAssert[Custom](reflect.New(t)); ok {
+		return strings.TrimSuffix(custom.Forms().Title+" ["+tag.Get("unit")+"]", " []") + limits
+	}
 	switch {
 	case t == quantityType:
 		return strings.TrimSuffix("quantity ["+tag.Get("unit")+"]", " []") + limits

@@ -72,10 +72,36 @@ func (g Grammar) Union(t reflect.Type) Union {
 
 // Custom is a type that has several written forms and reads them itself.
 type Custom interface {
-	// Read takes a value as Parse gives it, and the field's unit.
-	Read(value any, unit string) error
+	// Read takes a value as Parse gives it.
+	Read(value any, limits Limits) error
 	// Forms gives the forms as a schema, whose Title says them in words.
 	Forms() *jsonschema.Schema
+}
+
+// Limits is what a field's tags ask of a number.
+type Limits struct {
+	Unit string
+	in   interval
+}
+
+func limitsOf(tag reflect.StructTag) Limits { return Limits{tag.Get("unit"), intervalOf(tag, "range")} }
+
+// Check tests a value in the field's unit.
+func (l Limits) Check(x float64) error {
+	if l.in.holds(x) {
+		return nil
+	}
+	unit := strings.TrimRight(" "+l.Unit, " ")
+	return fmt.Errorf("%g%s is out of range. Give a value that is %v%s.", x, unit, l.in, unit)
+}
+
+// Quantity reads a quantity and checks it.
+func (l Limits) Quantity(value any) (units.Quantity, error) {
+	q, err := ReadQuantity(value, l.Unit)
+	if err == nil {
+		err = l.Check(q.Value)
+	}
+	return q, err
 }
 
 var (

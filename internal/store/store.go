@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -146,6 +147,11 @@ func (s *Store) folder(revision string) string {
 // URI returns the file: URI of an absolute path.
 func URI(path string) string {
 	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
+}
+
+// Beside returns an artifact's path as seen from the folder of any other.
+func Beside(ref Ref) string {
+	return "../" + strings.TrimPrefix(ref.Revision, "sha256:") + "/" + path.Base(ref.URI)
 }
 
 // Digest returns the revision of some bytes.

@@ -1,9 +1,11 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/fault"
@@ -11,16 +13,29 @@ import (
 	"github.com/proofload/proofload/internal/mesh"
 )
 
-// binder holds the rules that all physics share, as a block is checked against
-// its model. It keeps the first fault; later calls do no harm.
-type binder struct {
-	model   *cad.Model
-	regions regions
-	fault   *fault.Error
+// binding is what the blocks of one study share as they are checked against its
+// model. It keeps the first fault; later calls do no harm.
+type binding struct {
+	model    *cad.Model
+	regions  regions
+	fault    *fault.Error
+	warnings []Issue
 
-	groups    []mesh.Group    // the selections that carry a material or a condition
+	groups    []mesh.Group // the selections that carry a material or a condition
+	densities []float64    // of each solid, or 0 if none is given
+	stepping  *Stepping
+	modes     int
+	// wrongValue is the first value out of range that an expression gave.
+	wrongValue atomic.Pointer[fault.Error]
+}
+
+// binder holds the rules that all physics share, for one block.
+type binder struct {
+	*binding
+	root      string          // the block's path
 	materials []*Material     // of each solid
 	faces     map[int][]claim // the conditions on each face
+	parts     []*binder       // of the blocks inside it
 }
 
 // claim is a condition's hold on a face.
@@ -52,7 +67,7 @@ func (c claim) conflicts(d claim) bool {
 	return c.key != "" && c.key == d.key
 }
 
-func (b *binder) fail(err *fault.Error) {
+func (b *binding) fail(err *fault.Error) {
 	if b.fault == nil {
 		b.fault = err
 	}
@@ -73,6 +88,13 @@ func (b *binder) region(path, name string, dimensions ...int) mesh.Region {
 
 func (m *Material) base() *Material { return m }
 
+func (m Material) density() float64 {
+	if m.Density == nil {
+		return 0
+	}
+	return m.Density.Value
+}
+
 // assign returns the material of each solid, in the order of the mesh's solids.
 // After a fault, some are zero.
 func assign[M any, P interface {
@@ -83,7 +105,7 @@ func assign[M any, P interface {
 	assigned := make([]M, len(solids))
 	b.materials = make([]*Material, len(solids))
 	for i := range materials {
-		m, path := P(&materials[i]).base(), fmt.Sprintf("/physics/materials/%d", i)
+		m, path := P(&materials[i]).base(), fmt.Sprintf("%s/materials/%d", b.root, i)
 		tags := b.region(path, m.Selection, 3).Tags
 		for s := range solids {
 			if !slices.Contains(tags, solids[s].Tag) {
@@ -92,11 +114,11 @@ func assign[M any, P interface {
 			if other := b.materials[s]; other != nil {
 				b.fail(invalid("Solid %v has two materials, from %q and %q. Give it one.", &solids[s], other.Selection, m.Selection).At("%s", path))
 			}
-			assigned[s], b.materials[s] = materials[i], m
+			assigned[s], b.materials[s], b.densities[s] = materials[i], m, cmp.Or(m.density(), b.densities[s])
 		}
 	}
 	if s := slices.Index(b.materials, nil); s >= 0 {
-		b.fail(invalid("Solid %v has no material. Put it in a selection, and add a material for that.", &solids[s]).At("/physics/materials"))
+		b.fail(invalid("Solid %v has no material. Put it in a selection, and add a material for that.", &solids[s]).At("%s/materials", b.root))
 	}
 	return assigned
 }
@@ -108,7 +130,7 @@ type site struct {
 }
 
 // boundary returns the site of entry i.
-func (b *binder) boundary(i int) site { return site{b, fmt.Sprintf("/physics/boundaries/%d", i)} }
+func (b *binder) boundary(i int) site { return site{b, fmt.Sprintf("%s/boundaries/%d", b.root, i)} }
 
 // place puts a condition on its faces, or on edges where those are allowed too.
 func (s site) place(c Condition, how sharing, others ...int) mesh.Region {
@@ -140,7 +162,7 @@ func (b *binder) bare() (faces []*cad.Entity) {
 // cover demands a condition on every face, unless the block has a default.
 func (b *binder) cover(given, natural string) {
 	if faces := b.bare(); given == "" && len(faces) > 0 {
-		b.fail(invalid(`These faces have no condition: %s. Give each one, or add "defaultBoundary": %q.`, listing(faces), natural).At("/physics/boundaries"))
+		b.fail(invalid(`These faces have no condition: %s. Give each one, or add "defaultBoundary": %q.`, listing(faces), natural).At("%s/boundaries", b.root))
 	}
 }
 
@@ -166,7 +188,7 @@ func (b *binder) anchor(anchors []mesh.Region, complaint string) {
 }
 
 func (b *binder) loose(solid int, complaint string) *fault.Error {
-	return fault.New(fault.InvalidPhysics, "Body %v %s", b.model.Find(3, solid), complaint).At("/physics")
+	return fault.New(fault.InvalidPhysics, "Body %v %s", b.model.Find(3, solid), complaint).At("%s", b.root)
 }
 
 // conflict words a *fem.ConflictError between the given conditions, and passes
@@ -177,18 +199,25 @@ func conflict(err error, conditions []Condition) error {
 		return err
 	}
 	first, second := conditions[c.First], conditions[c.Second]
-	return fault.New(fault.InvalidPhysics, "%q (%s) and %q (%s) meet at %s and prescribe different values there, which would take an infinite flux or stress. Keep them apart, or make them agree.",
-		first.Selection, first.Kind, second.Selection, second.Kind, c.At.Place()).At("/physics/boundaries")
+	return fault.New(fault.InvalidPhysics, "%q (%s) and %q (%s) meet at %s and prescribe different values there, which would take an infinite flux or force. Keep them apart, or make them agree.",
+		first.Selection, first.Kind, second.Selection, second.Kind, c.At.Place()).At("/physics")
 }
 
-// needDensity demands a density of the solids with the given tags.
-func (b *binder) needDensity(tags []int, purpose string) *fault.Error {
+// needDensity asks for a density of the solids with the given tags.
+func (b *binding) needDensity(tags []int, purpose string) *fault.Error {
 	for s, solid := range b.model.Of(3) {
-		if m := b.materials[s]; m != nil && m.Density == nil && slices.Contains(tags, solid.Tag) {
-			return invalid("The material of %q has no density, which %s needs. Add it.", m.Selection, purpose)
+		if b.densities[s] == 0 && slices.Contains(tags, solid.Tag) {
+			return invalid("The material of solid %v has no density, which %s needs. Add it.", &solid, purpose)
 		}
 	}
 	return nil
+}
+
+// demandDensity makes it a fault for any solid to lack one.
+func (b *binder) demandDensity(purpose string) {
+	if err := b.needDensity(b.body().Tags, purpose); err != nil {
+		b.fail(err.At("%s/materials", b.root))
+	}
 }
 
 // body is the region of all solids.

@@ -14,7 +14,7 @@ import (
 
 // catalogue lists every physics. The schema, validation, help and reference all
 // follow from it.
-var catalogue = []*entry{steadyThermal, staticStructural, dcConduction}
+var catalogue = []*entry{steadyThermal, transientThermal, staticStructural, modal, dcConduction, laminarFlow, buckling, thermalStress, jouleHeating}
 
 var grammar = func() schema.Grammar {
 	g, kinds := slices.Clone(cad.Grammar), schema.OneOf[Physics]("kind")
@@ -37,6 +37,15 @@ type entry struct {
 	components     int      // unknowns at a node
 	cellBytes      [2]int64 // the peak memory of a job for each cell, by order
 	example        string
+	time           string   // whether observations take one: "optional" or "transient-only"
+	quadratic      bool     // it has no linear elements
+	parts          []*entry // of a coupled physics
+}
+
+// variant returns a changed copy.
+func (e entry) variant(change func(*entry)) *entry {
+	change(&e)
+	return &e
 }
 
 // Physics is the physics block of a study.
@@ -48,7 +57,7 @@ type Physics interface {
 
 // Tagged is what every physics block has.
 type Tagged struct {
-	Kind string `json:"kind"`
+	Kind string `json:"kind,omitzero"`
 }
 
 func (t Tagged) kind() string { return t.Kind }
@@ -59,19 +68,32 @@ func entryOf(p Physics) *entry {
 
 // problem is a physics block ready to solve. Its errors are in the user's terms.
 type problem interface {
-	// admits checks what a total needs from the block.
+	// admits checks what an observation needs from the block.
 	admits(o *observation) error
 	// check finds the faults that only a mesh shows.
 	check(s *fem.Space) error
-	solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error)
+	// solve emits the one outcome of a steady problem, or that of each step.
+	solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error
 }
 
-// outcome is a solved problem.
+// outcome is a solved problem. Its parts are worked out only when they are asked for.
 type outcome struct {
 	*physics.Solution
 	arrays []array
-	// total evaluates one of the entry's totals.
-	total  func(o *observation) (reading, error)
+	totals totals
+	review func() review
+
+	convergence string // if conjugate gradients are not the whole story
+	modes       []Mode
+	summaries   []Summary // beside the entry's
+	notes       []string
+}
+
+// totals evaluates the entry's totals, by name. An error says why there is no value.
+type totals map[string]func(o *observation) (reading, error)
+
+// review is the checks on an outcome, and the loads that it had.
+type review struct {
 	checks []Check
 	loads  []Load
 }
@@ -80,7 +102,8 @@ type outcome struct {
 type array struct {
 	name       string
 	components int
-	values     []float64
+	values     func() []float64
+	unit       string // if no field has it
 }
 
 // field is a number that every point of the model has.
@@ -101,6 +124,13 @@ var vectorParts = []struct {
 	of     func([]float64) float64
 }{{"_x", component(0)}, {"_y", component(1)}, {"_z", component(2)}, {"_magnitude", magnitude}}
 
+func vectorFields(name, unit string) (fields []field) {
+	for _, part := range vectorParts {
+		fields = append(fields, field{name: name + part.suffix, unit: unit, array: name, of: part.of})
+	}
+	return fields
+}
+
 // total is a number that is not read from a field.
 type total struct {
 	name, unit, doc string
@@ -109,6 +139,7 @@ type total struct {
 	vector          bool  // it is asked for by one of vectorParts
 	about           bool  // it takes a point
 	extreme         bool  // it takes exclude
+	mode            bool  // it takes a mode
 }
 
 var massTotal = total{name: "mass", unit: "kg", doc: "Integrated on the mesh. Needs density.", over: []int{3}, optional: true}

@@ -1,7 +1,6 @@
 package study
 
 import (
-	"context"
 	"errors"
 
 	"github.com/proofload/proofload/internal/fem"
@@ -46,7 +45,9 @@ func (p *conduction) close(defaultBoundary string) {
 	for _, f := range p.Films {
 		anchors = append(anchors, f.Region)
 	}
-	p.anchor(anchors, p.complaint)
+	if p.Transient == nil {
+		p.anchor(anchors, p.complaint)
+	}
 }
 
 func (p *conduction) explain(err error) error {
@@ -58,25 +59,30 @@ func (p *conduction) explain(err error) error {
 
 func (p *conduction) check(s *fem.Space) error { return p.explain(p.Check(s)) }
 
-// run solves, and names the results: the potential and its flux, the balance, and
-// the unit of what flows.
-func (p *conduction) run(ctx context.Context, s *fem.Space, options fem.Options, value, flux, balance, unit string) (*diffusion.Solution, *outcome, error) {
-	solution, err := p.Solve(ctx, s, options)
-	if err != nil {
-		return nil, nil, p.explain(err)
+// outcome names the results: the potential and its flux, the balance, and the unit
+// of what flows.
+func (p *conduction) outcome(s *diffusion.Solution, value, flux, balance, unit string) *outcome {
+	return &outcome{
+		Solution: &s.Solution,
+		arrays:   []array{{name: value, components: 1, values: s.Value}, {name: flux, components: 3, values: s.Flux}},
+		review: func() review {
+			r := review{checks: []Check{numerical(balance, s.Balance(), balanceLimit)}}
+			for i, c := range p.inflows {
+				r.loads = append(r.loads, newLoad(c, s.Mesh, p.Inflows[i].Region, unit, s.Inflow(i)))
+			}
+			for i, h := range p.Held {
+				if h.Terminal {
+					r.loads = append(r.loads, newLoad(p.held[i], s.Mesh, h.Region, unit, s.Entering().Over(h.Region).Force[0]))
+				}
+			}
+			return r
+		},
 	}
-	out := &outcome{
-		Solution: &solution.Solution,
-		arrays:   []array{{value, 1, solution.Value}, {flux, 3, solution.Flux}},
-		checks:   []Check{numerical(balance, solution.Balance, balanceLimit)},
-	}
-	for i, c := range p.inflows {
-		out.loads = append(out.loads, newLoad(c, s.Mesh, p.Inflows[i].Region, unit, solution.Inflows[i]))
-	}
-	return solution, out, nil
 }
 
-// outflow is the rate that leaves through an observation's faces.
-func outflow(s *diffusion.Solution, o *observation) reading {
-	return reading{value: 0 - s.Entering.Over(o.region).Force[0], method: "from the residual and the conditions, positive outward"}
+// outflow reads the rate that leaves through an observation's faces.
+func outflow(s *diffusion.Solution) func(*observation) (reading, error) {
+	return func(o *observation) (reading, error) {
+		return reading{value: 0 - s.Entering().Over(o.region).Force[0], method: "from the residual and the conditions, positive outward"}, nil
+	}
 }

@@ -64,7 +64,7 @@ type Refinement struct {
 type Size units.Quantity
 
 // Read implements schema.Custom.
-func (s *Size) Read(value any, _ string) (err error) {
+func (s *Size) Read(value any, _ schema.Limits) (err error) {
 	q := units.Quantity{}
 	if number, bare := value.(float64); bare {
 		q.Value = number
@@ -103,9 +103,10 @@ type Observation struct {
 	Quantity  string          `json:"quantity" doc:"A field at a point; a field with _min, _max or _mean; or a total."`
 	Selection string          `json:"selection,omitzero" doc:"Where to look. Without it, the whole model."`
 	Point     *units.Vector   `json:"point,omitzero" unit:"m" doc:"Where a field is read, or what a reaction moment is taken about."`
+	Minus     *units.Vector   `json:"minus,omitzero" unit:"m" doc:"A second point, whose value is taken away: for a pressure drop or a temperature difference."`
 	Exclude   *Exclusion      `json:"exclude,omitzero" doc:"A zone that an extreme leaves out."`
-	Time      *units.Quantity `json:"time,omitzero" unit:"s" range:"(0,)" doc:"Only for a physics that has time."`
-	Mode      int             `json:"mode,omitzero" range:"[1,100]" doc:"Only for a physics that has modes."`
+	Time      *units.Quantity `json:"time,omitzero" unit:"s" range:"(0,)" doc:"The end of a step. Without it, the last."`
+	Mode      int             `json:"mode,omitzero" range:"[1,100]" doc:"Counted from 1, for a frequency or a buckling factor."`
 }
 
 // Exclusion is the zone around a selection.
@@ -141,7 +142,7 @@ type DisplayUnits struct {
 // Material is what every material entry has.
 type Material struct {
 	Selection string          `json:"selection" doc:"Solids. Each solid needs exactly one material."`
-	Density   *units.Quantity `json:"density,omitzero" unit:"kg/m3" range:"(0,)" doc:"Needed for mass and weight."`
+	Density   *units.Quantity `json:"density,omitzero" unit:"kg/m3" range:"(0,)" doc:"Needed for mass, weight, inertia and stored heat."`
 	Reference *Reference      `json:"reference,omitzero" doc:"Where the values come from; kept, not checked."`
 }
 

@@ -5,8 +5,13 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/physics"
 	"github.com/proofload/proofload/internal/physics/diffusion"
 	"github.com/proofload/proofload/internal/schema"
 	"github.com/proofload/proofload/internal/units"
@@ -59,7 +64,7 @@ type potential struct {
 }
 
 func (c *potential) conduct(s site, p *conduction) {
-	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(c.Potential)), Value: c.Potential.Value})
+	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(c.Potential)), Value: physics.Constant(c.Potential.Value)})
 }
 
 type current struct {
@@ -68,10 +73,12 @@ type current struct {
 }
 
 func (c *current) conduct(s site, p *conduction) {
-	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(s.path)), Value: c.Current.Value, Terminal: true})
+	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(s.path)), Value: physics.Constant(c.Current.Value), Terminal: true})
 }
 
-func (e *electricalBlock) bind(b *binder) problem {
+func (e *electricalBlock) bind(b *binder) problem { return e.electrical(b) }
+
+func (e *electricalBlock) electrical(b *binder) electricalProblem {
 	p := &conduction{binder: b, complaint: "has no fixed potential, so its voltage is not determined. Add a potential boundary on it, such as 0 V where the current leaves."}
 	for _, m := range assign(b, e.Materials) {
 		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
@@ -80,11 +87,12 @@ func (e *electricalBlock) bind(b *binder) problem {
 		c.conduct(b.boundary(i), p)
 	}
 	p.close(e.DefaultBoundary)
+	of := func(h diffusion.Held) float64 { return h.Value.At(geom.Vec{}, 0) }
 	driven := slices.ContainsFunc(p.Held, func(h diffusion.Held) bool {
-		return h.Terminal && h.Value != 0 || !h.Terminal && slices.ContainsFunc(p.Held, func(g diffusion.Held) bool { return !g.Terminal && g.Value != h.Value })
+		return h.Terminal && of(h) != 0 || !h.Terminal && slices.ContainsFunc(p.Held, func(g diffusion.Held) bool { return !g.Terminal && of(g) != of(h) })
 	})
 	if !driven {
-		b.fail(invalid("Nothing drives a current. Give two different potentials, or a potential and a current.").At("/physics"))
+		b.fail(invalid("Nothing drives a current. Give two different potentials, or a potential and a current.").At("%s", b.root))
 	}
 	return electricalProblem{p}
 }
@@ -92,34 +100,30 @@ func (e *electricalBlock) bind(b *binder) problem {
 type electricalProblem struct{ *conduction }
 
 func (p electricalProblem) admits(o *observation) error {
-	if o.total.name == "resistance" && len(p.Held) != 2 {
+	if o.name == "resistance" && len(p.Held) != 2 {
 		return invalid("Resistance needs exactly two terminals, and the study has %d. Join faces at one potential in one selection, or observe current and potential instead.", len(p.Held))
 	}
 	return nil
 }
 
-func (p electricalProblem) solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error) {
-	solution, out, err := p.run(ctx, s, options, "potential", "current_density", "current_balance", "A")
-	if err != nil {
-		return nil, err
+func (p electricalProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
+	return p.explain(p.Solve(ctx, s, options, func(solution *diffusion.Solution) error { return emit(p.outcome(solution)) }))
+}
+
+func (p electricalProblem) outcome(s *diffusion.Solution) *outcome {
+	out, power := p.conduction.outcome(s, "potential", "current_density", "current_balance", "A"), sync.OnceValue(func() float64 { return floats.Sum(s.Dissipation()) })
+	out.totals = totals{
+		"current": outflow(s),
+		"joule_power": func(*observation) (reading, error) {
+			return reading{value: power(), method: "integral of σ |∇V|²"}, nil
+		},
+		"resistance": func(*observation) (reading, error) {
+			drop := s.Level(0) - s.Level(1)
+			if math.Abs(power()/drop) <= 100*s.Convergence.Noise {
+				return reading{}, errors.New("No current flows: no body joins the two terminals.")
+			}
+			return reading{value: drop * drop / power(), method: "voltage squared over power"}, nil
+		},
 	}
-	for i, h := range p.Held {
-		if h.Terminal {
-			out.loads = append(out.loads, newLoad(p.held[i], s.Mesh, h.Region, "A", solution.Entering.Over(h.Region).Force[0]))
-		}
-	}
-	out.total = func(o *observation) (reading, error) {
-		switch o.total.name {
-		case "current":
-			return outflow(solution, o), nil
-		case "joule_power":
-			return reading{value: solution.Dissipation, method: "integral of σ |∇V|²"}, nil
-		}
-		drop := solution.Levels[0] - solution.Levels[1]
-		if math.Abs(solution.Dissipation/drop) <= 100*solution.Convergence.Noise {
-			return reading{}, errors.New("No current flows: no body joins the two terminals.")
-		}
-		return reading{value: drop * drop / solution.Dissipation, method: "voltage squared over power"}, nil
-	}
-	return out, nil
+	return out
 }

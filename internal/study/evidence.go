@@ -19,6 +19,8 @@ type evidence struct {
 	Summaries []Summary    `json:"summaries"`
 	Outputs   []store.Ref  `json:"outputs"`
 	Files     []ResultFile `json:"files"`
+	Stepping  *Stepping    `json:"stepping,omitzero"`
+	History   store.Ref    `json:"history,omitzero"`
 }
 
 // Findings is what a solve says.
@@ -27,6 +29,7 @@ type Findings struct {
 	Observations []Observed   `json:"observations"`
 	Diagnostics  []string     `json:"diagnostics"`
 	Checks       []Check      `json:"checks"`
+	Modes        []Mode       `json:"modes,omitempty"`
 	Loads        []Load       `json:"loads"`
 	Convergence  string       `json:"convergence"`
 	Mesh         *MeshSize    `json:"mesh,omitzero"`
@@ -35,28 +38,41 @@ type Findings struct {
 
 // Observed is the answer to an Observation.
 type Observed struct {
-	ID       string      `json:"id"`
-	Quantity string      `json:"quantity"`
-	Status   string      `json:"status"` // available or inconclusive
-	Value    *float64    `json:"value,omitzero"`
-	Units    string      `json:"units,omitzero"`
-	Location *geom.Vec   `json:"location,omitzero"` // in metres
-	Method   string      `json:"method,omitzero"`
-	Evidence []store.Ref `json:"evidence,omitempty"`
-	Reason   string      `json:"reason,omitzero"`
+	ID       string          `json:"id"`
+	Quantity string          `json:"quantity"`
+	Mode     int             `json:"mode,omitzero"`
+	Rigid    bool            `json:"rigid,omitzero"`
+	Status   string          `json:"status"` // available or inconclusive
+	Value    *float64        `json:"value,omitzero"`
+	Units    string          `json:"units,omitzero"`
+	Time     *units.Quantity `json:"time,omitzero"`
+	Least    *Moment         `json:"least,omitzero"` // over all steps
+	Greatest *Moment         `json:"greatest,omitzero"`
+	History  []Moment        `json:"history,omitempty"`
+	Location *geom.Vec       `json:"location,omitzero"` // in metres
+	Method   string          `json:"method,omitzero"`
+	Evidence []store.Ref     `json:"evidence,omitempty"`
+	Reason   string          `json:"reason,omitzero"`
+}
+
+// Moment is an observation at one step.
+type Moment struct {
+	Time  float64 `json:"time"` // in seconds
+	Value float64 `json:"value"`
 }
 
 func unobserved(o Observation, reason string) Observed {
-	return Observed{ID: o.ID, Quantity: o.Quantity, Status: string(Inconclusive), Reason: reason}
+	return Observed{ID: o.ID, Quantity: o.Quantity, Mode: o.Mode, Status: string(Inconclusive), Reason: reason}
 }
 
 // Summary is a quantity over the whole model, in SI.
 type Summary struct {
-	Name   string    `json:"name"`
-	Value  float64   `json:"value"`
-	Units  string    `json:"units"`
-	Method string    `json:"method"`
-	Source store.Ref `json:"source"`
+	Name   string          `json:"name"`
+	Value  float64         `json:"value"`
+	Units  string          `json:"units"`
+	Method string          `json:"method"`
+	Source store.Ref       `json:"source"`
+	Time   *units.Quantity `json:"time,omitzero"`
 }
 
 // Load echoes what a condition came to on the mesh.
@@ -65,7 +81,7 @@ type Load struct {
 	Kind      string          `json:"kind"`
 	Area      *units.Quantity `json:"area,omitzero"`
 	Volume    *units.Quantity `json:"volume,omitzero"`
-	Total     *units.Quantity `json:"total,omitzero"` // the heat or current into the body
+	Total     *units.Quantity `json:"total,omitzero"` // the heat, current or volume into the body
 	Force     *VectorValue    `json:"force,omitzero"`
 	Moment    *VectorValue    `json:"moment,omitzero"` // about the selection's centroid
 }
@@ -114,12 +130,13 @@ func (t *Timings) round() {
 
 // ResultFile describes a .vtu file.
 type ResultFile struct {
-	Artifact        store.Ref   `json:"artifact"`
-	PointCount      int         `json:"pointCount"`
-	CellCount       int         `json:"cellCount"`
-	Fields          []FileField `json:"fields"`
-	Frame           string      `json:"frame"`
-	CoordinateUnits string      `json:"coordinateUnits"`
+	Artifact        store.Ref       `json:"artifact"`
+	PointCount      int             `json:"pointCount"`
+	CellCount       int             `json:"cellCount"`
+	Fields          []FileField     `json:"fields"`
+	Frame           string          `json:"frame"`
+	CoordinateUnits string          `json:"coordinateUnits"`
+	Time            *units.Quantity `json:"time,omitzero"`
 }
 
 // FileField describes an array in a .vtu file.

@@ -24,6 +24,8 @@ var rules = []string{
 	"Select by entities (ids from inspect_model), by where (dimension, type, normal, radius, extreme, inside, near, label, of, count), or with rest: true.",
 	"Each solid needs one material. Each face needs a condition, unless the physics has a defaultBoundary. Solids must not touch.",
 	"A field is observed with a point, or with _min, _max or _mean and an optional selection.",
+	`Loads, temperatures and inflows may vary: {"expression": "100*sin(pi*t/40)", "units": "degC"}, over x, y, z and t in SI.`,
+	"simulation://help has an example of each physics.",
 	"Read verdict, checks and diagnostics before any number. Values are those of one mesh; confirm a close result on a finer one.",
 }
 
@@ -60,12 +62,29 @@ type Offer struct {
 
 func (e *entry) offer() Offer { return Offer{e.Name, true, []string{e.materialModel}, e.controls} }
 
+func (e *entry) boundaryKinds() []string {
+	kinds := e.boundaries.Names()
+	for _, part := range e.parts {
+		kinds = append(kinds, slices.DeleteFunc(part.boundaries.Names(), func(kind string) bool { return slices.Contains(kinds, kind) })...)
+	}
+	return kinds
+}
+
+// commonQuantities lists each field once, the totals and the summaries.
+func (e *entry) commonQuantities() (names []string) {
+	for _, q := range e.quantities() {
+		if q.reduce == "" || slices.Contains(e.summaries, q.name) {
+			names = append(names, q.name)
+		}
+	}
+	return names
+}
+
 // Capability is the short description of a physics.
 type Capability struct {
 	Offer
-	BoundaryKinds []string       `json:"boundaryKinds"`
-	Quantities    []string       `json:"quantities"`
-	Example       jsontext.Value `json:"example"`
+	BoundaryKinds []string `json:"boundaryKinds"`
+	Quantities    []string `json:"quantities"`
 }
 
 // Capabilities says what can be solved.
@@ -82,7 +101,7 @@ var tools = []string{"inspect_model", "query_model", "validate_study", "prepare_
 func (Service) Capabilities(context.Context, struct{}) (Capabilities, error) {
 	c := Capabilities{SchemaVersion: "1", Workflow: tools, Study: outline()}
 	for _, e := range catalogue {
-		c.Physics = append(c.Physics, Capability{e.offer(), e.boundaries.Names(), e.quantityNames(), jsontext.Value(e.example)})
+		c.Physics = append(c.Physics, Capability{e.offer(), e.boundaryKinds(), e.commonQuantities()})
 	}
 	return c, nil
 }
@@ -156,7 +175,7 @@ func NewHelp() Help {
 			p.Boundaries = append(p.Boundaries, b)
 		}
 		for _, q := range e.quantities() {
-			p.Observations = append(p.Observations, quantityHelp{Quantity: q.name, Units: q.unit, Time: "unsupported"})
+			p.Observations = append(p.Observations, quantityHelp{Quantity: q.name, Units: q.unit, Time: cmp.Or(e.time, "unsupported"), Mode: q.total != nil && q.total.mode})
 		}
 		h.Physics = append(h.Physics, p)
 		h.Enums.BoundaryKinds, h.Enums.Quantities = append(h.Enums.BoundaryKinds, e.boundaries.Names()...), append(h.Enums.Quantities, e.quantityNames()...)

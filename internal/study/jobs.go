@@ -74,6 +74,9 @@ func (s Service) record(state job.State) (JobRecord, error) {
 		e, err := s.evidence(state, r)
 		out.Prepared, out.Diagnostics = e.Prepared, e.Diagnostics
 		out.SolveRecord = &SolveRecord{Source: e.Source, Mesh: e.MeshRef, Case: e.Case, Convergence: e.Convergence, Logs: s.log(state), Outputs: e.Outputs, Results: e.Files, Summaries: e.Summaries}
+		if len(e.Files) > 0 && sizeOf(out) > budget { // query_results pages through them all
+			out.Outputs, out.Results, out.Summaries = e.Outputs[:min(4, len(e.Outputs))], e.Files[len(e.Files)-1:], e.Summaries[:min(8, len(e.Summaries))]
+		}
 		if out.Solver.Executable, out.Solver.Version = "proofload", e.Version; e.Version == "" {
 			out.Solver.Version = host.Version
 		}

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/units"
 )
 
 // observation is an Observation bound to its model.
@@ -18,6 +20,28 @@ type observation struct {
 	quantity
 	region   mesh.Region
 	excluded mesh.Region
+	step     int // that its time names, or 0
+
+	// Where it looks is found once, for all steps.
+	nodes  []int32
+	zone   *geom.Tree
+	probes []probe
+}
+
+// probe is a place in a cell.
+type probe struct {
+	fem.Shape
+	nodes []int32
+}
+
+// points returns where a field is read: nowhere, at one point, or at two.
+func (o *observation) points() (points []geom.Vec) {
+	for _, point := range []*units.Vector{o.Point, o.Minus} {
+		if point != nil && o.field != nil {
+			points = append(points, point.Vec())
+		}
+	}
+	return points
 }
 
 // reading is an observation's value, in SI.
@@ -25,6 +49,9 @@ type reading struct {
 	value    float64
 	method   string
 	location *geom.Vec
+	rigid    bool
+	step     int
+	reason   string // why there is no value
 }
 
 func (p *plan) bindObservations() *fault.Error {
@@ -59,14 +86,21 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 		name           string
 		given, allowed bool
 	}{
-		{"time", o.Time != nil, false}, {"mode", o.Mode != 0, false}, {"selection", o.Selection != "", form.over != nil},
-		{"point", o.Point != nil, form.about}, {"exclude", o.Exclude != nil, form.extreme},
+		{"time", o.Time != nil, p.stepping != nil}, {"mode", o.Mode != 0, form.mode}, {"selection", o.Selection != "", form.over != nil},
+		{"point", o.Point != nil, form.about}, {"minus", o.Minus != nil, form.about && o.field != nil}, {"exclude", o.Exclude != nil, form.extreme},
 	} {
 		if key.given && !key.allowed {
-			return nil, invalid("In a %s study, %s takes no %s. Remove it.", p.entry.Name, o.name, key.name).At("/%s", key.name)
+			return nil, invalid("In this %s study, %s takes no %s. Remove it.", p.entry.Name, o.name, key.name).At("/%s", key.name)
+		}
+	}
+	if o.Time != nil {
+		if o.step = p.stepping.step(o.Time.Value); o.step == 0 {
+			return nil, invalid("No step ends at %g s. Give a multiple of %g s up to %g s.", o.Time.Value, p.stepping.at(1).Value, p.stepping.at(p.stepping.Steps).Value).At("/time")
 		}
 	}
 	switch {
+	case form.mode && (o.Mode == 0 || o.Mode > p.modes):
+		return nil, invalid("%s needs a mode from 1 to %d. Give one, or ask for more modes.", o.name, p.modes).At("/mode")
 	case o.total == nil && o.reduce == "" && o.Point == nil:
 		return nil, invalid("%s is a field. Give a point, or ask for %[1]s_min, %[1]s_max or %[1]s_mean.", o.name)
 	case o.Selection != "":
@@ -81,86 +115,96 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 			return nil, err.At("/exclude/near")
 		}
 	}
-	switch {
-	case o.name == massTotal.name:
-		err = p.needDensity(o.region.Tags, "mass")
-	case o.total != nil:
-		err = fault.From(p.problem.admits(o))
+	if o.name == massTotal.name {
+		return o, p.needDensity(o.region.Tags, "mass")
 	}
-	return o, err
+	return o, fault.From(p.problem.admits(o))
 }
 
 // checkPoints refuses points that lie outside the part.
 func (p *plan) checkPoints(m *mesh.Mesh) error {
-	size := p.model.Bounds().Size().Norm()
 	for i, o := range p.observations {
-		if o.field == nil || o.Point == nil {
-			continue
-		}
-		// A point on a curved face may miss the mesh, but then lies on the CAD model.
-		x := o.Point.Vec()
-		_, _, gap := fem.Locate(m, x)
-		onModel := func(face cad.Entity) bool {
-			tolerance := 1e-3 * size
-			if face.Type == "plane" {
-				return math.Abs(x.Sub(face.Centroid).Dot(face.Normal)) < cad.PlaceTolerance*size && p.model.Distance(&face, x) < tolerance
+		for _, x := range o.points() {
+			if box := p.model.Bounds(); !p.holds(m, x) {
+				return invalid("The point %s of observation %q is not in the part, which reaches from %s to %s. Check its coordinates and units.",
+					x.Place(), o.ID, box.Min.Place(), box.Max.Place()).At("/observations/%d", i)
 			}
-			return p.model.Distance(&face, x) < tolerance
-		}
-		if gap > 1e-6*size && (math.IsInf(gap, 0) || !slices.ContainsFunc(p.model.Of(2), onModel)) {
-			box := p.model.Bounds()
-			return invalid("The point %s of observation %q is not in the part, which reaches from %s to %s. Check its coordinates and units.",
-				x.Place(), o.ID, box.Min.Place(), box.Max.Place()).At("/observations/%d/point", i)
 		}
 	}
 	return nil
+}
+
+// holds reports whether a point is in the part. One on a curved face may miss the
+// mesh, but then lies on the CAD model.
+func (p *plan) holds(m *mesh.Mesh, x geom.Vec) bool {
+	size := p.model.Bounds().Size().Norm()
+	_, _, gap := fem.Locate(m, x)
+	return gap <= 1e-6*size || !math.IsInf(gap, 0) && slices.ContainsFunc(p.model.Of(2), func(face cad.Entity) bool {
+		tolerance := min(1e-3*size, 0.04*cmp.Or(face.Radius, face.Bounds.Size().Norm())) // what its tessellation can miss by
+		return p.model.Distance(&face, x) < tolerance && math.Abs(x.Sub(face.Centroid).Dot(face.Normal)) < cad.PlaceTolerance*size
+	})
 }
 
 func (out *outcome) array(name string) array {
 	return out.arrays[slices.IndexFunc(out.arrays, func(a array) bool { return a.name == name })]
 }
 
-// observe evaluates an observation. An error says why it has no value.
-func (p *plan) observe(out *outcome, o *observation) (reading, error) {
+// read evaluates an observation. An error says why it has no value.
+func (p *plan) read(out *outcome, o *observation) (reading, error) {
 	m := out.Mesh
 	switch {
 	case o.name == massTotal.name:
 		r := reading{method: "integrated on the mesh"}
 		for i, solid := range m.Solids {
 			if slices.Contains(o.region.Tags, solid.Tag) {
-				r.value += p.materials[i].Density.Value * fem.Measure(m, mesh.Region{Dimension: 3, Tags: []int{solid.Tag}})
+				r.value += p.densities[i] * fem.Measure(m, mesh.Region{Dimension: 3, Tags: []int{solid.Tag}})
 			}
 		}
 		return r, nil
 	case o.total != nil:
-		return out.total(o)
+		return out.totals[o.total.name](o)
 	}
 	a := out.array(o.field.array)
+	values := a.values()
 	switch o.reduce {
 	case "":
-		cell, shape, _ := fem.Locate(m, o.Point.Vec())
-		values := make([]float64, a.components)
-		shape.Interpolate(values, a.values, m.Cell(cell))
-		place, _ := shape.Map(m.Nodes, m.Cell(cell))
-		return reading{o.field.of(values), "interpolated at the point", &place}, nil
+		for _, x := range o.points()[len(o.probes):] {
+			cell, shape, _ := fem.Locate(m, x)
+			o.probes = append(o.probes, probe{shape, m.Cell(cell)})
+		}
+		place, _ := o.probes[0].Map(m.Nodes, o.probes[0].nodes)
+		r, here := reading{method: "interpolated at the point", location: &place}, make([]float64, a.components)
+		for i, at := range o.probes {
+			if at.Interpolate(here, values, at.nodes); i == 0 {
+				r.value = o.field.of(here)
+			} else {
+				r.value, r.method = r.value-o.field.of(here), "difference between two points"
+			}
+		}
+		return r, nil
 	case "mean":
-		return reading{value: fem.Mean(m, o.region, a.values, o.field.of), method: "mean by " + [4]string{1: "length", 2: "area", 3: "volume"}[o.region.Dimension]}, nil
+		return reading{value: fem.Mean(m, o.region, values, o.field.of), method: "mean by " + [4]string{1: "length", 2: "area", 3: "volume"}[o.region.Dimension]}, nil
 	}
 	sign := map[string]float64{"min": -1, "max": 1}[o.reduce]
-	return extreme(m, o, sign, func(node int32) float64 { return o.field.of(a.values[int(node)*a.components:]) })
+	return extreme(m, o, sign, func(node int32) float64 { return o.field.of(values[int(node)*a.components:]) })
 }
 
 // extreme finds the node of an observation where sign × value is greatest.
 func extreme(m *mesh.Mesh, o *observation, sign float64, value func(node int32) float64) (reading, error) {
 	r := reading{method: map[float64]string{-1: "least", 1: "greatest"}[sign] + " value at the nodes"}
-	nodes, zone := m.NodesOf(o.region), (*geom.Tree)(nil)
-	if o.Exclude != nil {
-		inside := m.NodesOf(o.excluded)
-		nodes = slices.DeleteFunc(nodes, func(n int32) bool { _, found := slices.BinarySearch(inside, n); return found })
-		zone, r.method = geom.NewTree(m.Triangles(o.excluded)), r.method+" outside the excluded zone"
+	if o.nodes == nil {
+		o.nodes = m.NodesOf(o.region)
 	}
-	for _, node := range nodes {
-		if v := value(node); (r.location == nil || sign*v > sign*r.value) && (zone == nil || !zone.Within(m.Nodes[node], o.Exclude.Distance.Value)) {
+	if o.Exclude != nil {
+		r.method += " outside the excluded zone"
+	}
+	if o.Exclude != nil && o.zone == nil {
+		inside := m.NodesOf(o.excluded)
+		o.nodes = slices.DeleteFunc(o.nodes, func(n int32) bool { _, found := slices.BinarySearch(inside, n); return found })
+		o.zone = geom.NewTree(m.Triangles(o.excluded))
+	}
+	for _, node := range o.nodes {
+		if v := value(node); (r.location == nil || sign*v > sign*r.value) && (o.zone == nil || !o.zone.Within(m.Nodes[node], o.Exclude.Distance.Value)) {
 			r.value, r.location = v, &m.Nodes[node]
 		}
 	}

@@ -3,14 +3,12 @@ package study
 import (
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/host"
-	"github.com/proofload/proofload/internal/mesh"
-	"github.com/proofload/proofload/internal/schema"
+	"github.com/proofload/proofload/internal/linalg/eigen"
 	"github.com/proofload/proofload/internal/units"
 )
 
@@ -24,21 +22,19 @@ type Issue struct {
 
 // plan is a study that has passed every check that needs no mesh.
 type plan struct {
-	*Study
+	presenter
 	*binder
-	entry        *entry
 	problem      problem
 	observations []*observation
-	display      map[string]string // by SI unit
 	sizing       cad.Sizing
-	warnings     []Issue
 }
 
 // newPlan checks a study against its model. Without frozen selections it resolves
 // them. It returns the plan even after a fault, for the warnings.
 func newPlan(s *Study, model *cad.Model, frozen regions) (*plan, error) {
-	p := &plan{Study: s, entry: entryOf(s.Physics), binder: &binder{model: model, regions: frozen, faces: map[int][]claim{}}}
-	for _, step := range []func() *fault.Error{p.refuseContacts, p.resolve, p.size, p.bindPhysics, p.bindObservations, p.bindCriteria, p.bindDisplay} {
+	shared := &binding{model: model, regions: frozen, densities: make([]float64, len(model.Of(3)))}
+	p := &plan{presenter: presenter{Study: s, entry: entryOf(s.Physics)}, binder: &binder{binding: shared, root: "/physics", faces: map[int][]claim{}}}
+	for _, step := range []func() *fault.Error{p.refuseContacts, p.resolve, p.bindPhysics, p.size, p.bindObservations, p.bindUnits} {
 		if err := step(); err != nil {
 			return p, err
 		}
@@ -46,8 +42,8 @@ func newPlan(s *Study, model *cad.Model, frozen regions) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) warn(code, path, format string, args ...any) {
-	p.warnings = append(p.warnings, Issue{"warning", code, path, fmt.Sprintf(format, args...)})
+func (b *binding) warn(code, path, format string, args ...any) {
+	b.warnings = append(b.warnings, Issue{"warning", code, path, fmt.Sprintf(format, args...)})
 }
 
 func (p *plan) refuseContacts() *fault.Error {
@@ -69,8 +65,11 @@ func (p *plan) resolve() (err *fault.Error) {
 func (p *plan) bindPhysics() *fault.Error {
 	p.problem = p.Physics.bind(p.binder)
 	i := slices.IndexFunc(p.Selections, func(s Selection) bool { return s.Rest })
-	if i >= 0 && slices.ContainsFunc(p.groups, func(g mesh.Group) bool { return g.Name == p.Selections[i].Name }) && len(p.bare()) > 0 {
-		p.warn("rest_incomplete", fmt.Sprintf("/selections/%d", i), "These faces are in other selections, so they do not get the condition on %q and take the default: %s.", p.Selections[i].Name, listing(p.bare()))
+	for _, block := range append(p.parts, p.binder) {
+		if i < 0 || len(block.bare()) == 0 || !slices.ContainsFunc(block.faces[p.regions[p.Selections[i].Name].Tags[0]], func(c claim) bool { return c.Selection == p.Selections[i].Name }) {
+			continue
+		}
+		p.warn("rest_incomplete", fmt.Sprintf("/selections/%d", i), "These faces are in other selections, so they do not get the condition on %q and take the default: %s.", p.Selections[i].Name, listing(block.bare()))
 	}
 	return p.fault
 }
@@ -78,11 +77,15 @@ func (p *plan) bindPhysics() *fault.Error {
 // size turns the mesh settings into sizes.
 func (p *plan) size() *fault.Error {
 	m := p.Mesh
+	if p.entry.quadratic && m.Order == 1 {
+		m.Order = 2
+		p.warn("quadratic_elements", "/mesh/elementOrder", "This physics has no stable linear element, so quadratic ones are used.")
+	}
 	p.sizing = cad.Sizing{Order: m.Order, MaxSize: m.metres(m.MaxSize)}
 	if p.sizing.MaxSize == 0 {
 		// Curvature can multiply the count, so aim well below the budget.
-		nodesPerCell, cells := [2]float64{0.25, 1.8}[m.Order-1], [2]float64{100_000, 25_000}[m.Order-1]
-		p.sizing = p.model.SizingFor(m.Order, min(cells, float64(m.MaxUnknowns)/(6*nodesPerCell*float64(p.entry.components))))
+		cells := [2]float64{80_000, 20_000}[m.Order-1]
+		p.sizing = p.model.SizingFor(m.Order, min(cells, float64(m.MaxUnknowns)/(8*p.unknownsPerCell(m.Order))))
 	}
 	if m.MinSize.Value > 0 {
 		if p.sizing.MinSize = m.metres(m.MinSize); m.MaxSize.Value > 0 && p.sizing.MinSize > p.sizing.MaxSize {
@@ -113,9 +116,17 @@ func (p *plan) size() *fault.Error {
 	return p.fits(p.model.Cells(p.sizing))
 }
 
+func (p *plan) unknownsPerCell(order int) float64 {
+	return [2]float64{0.25, 1.8}[order-1] * float64(p.entry.components)
+}
+
 // memory is the bytes that a job with so many cells needs.
 func (p *plan) memory(cells float64) float64 {
-	return 200<<20 + cells*float64(p.entry.cellBytes[p.sizing.Order-1])
+	bytes := float64(p.entry.cellBytes[p.sizing.Order-1])
+	if p.modes > 0 {
+		bytes += 8 * 9 * float64(eigen.Block(p.modes)) * p.unknownsPerCell(p.sizing.Order)
+	}
+	return 200<<20 + cells*bytes
 }
 
 // fits refuses a mesh that the machine cannot hold, and names a size that it can.
@@ -136,46 +147,4 @@ func (p *plan) fits(cells float64) *fault.Error {
 	}
 	return fault.New(fault.TooLarge, "This mesh would have about %.2g elements and need about %.3g GiB of memory, and the machine has %.3g GiB. %s",
 		cells, p.memory(cells)/gib, float64(host.Memory())/gib, remedy).At("/mesh/maxSize")
-}
-
-func (p *plan) bindCriteria() *fault.Error {
-	var ids []string
-	for _, o := range p.observations {
-		ids = append(ids, o.ID)
-	}
-	for i := range p.Criteria {
-		c := &p.Criteria[i]
-		at := slices.Index(ids, c.Observation)
-		if at < 0 {
-			return invalid("There is no observation with the id %.60q. %s", c.Observation, fault.Choices(c.Observation, ids)).At("/acceptanceCriteria/%d/observationId", i)
-		}
-		var err error
-		if c.Threshold, err = c.Threshold.In(p.observations[at].unit); err != nil {
-			return invalid("%v", err).At("/acceptanceCriteria/%d/threshold", i)
-		}
-	}
-	return nil
-}
-
-func (p *plan) bindDisplay() *fault.Error {
-	p.display = map[string]string{}
-	for i, f := range schema.Fields(reflect.TypeFor[DisplayUnits]()) {
-		if chosen := reflect.ValueOf(p.DisplayUnits).Field(i).String(); chosen != "" {
-			if _, err := units.Parse(chosen, f.Tag.Get("unit")); err != nil {
-				return invalid("%v", err).At("/displayUnits/%s", f.Name)
-			}
-			p.display[f.Tag.Get("unit")] = chosen
-		}
-	}
-	return nil
-}
-
-// shown converts an SI value to the unit in which the study wants it.
-func (p *plan) shown(value float64, si string) (float64, string) {
-	chosen, ok := p.display[si]
-	if !ok {
-		return value, si
-	}
-	unit, _ := units.Parse(chosen, si) // bindDisplay has checked it
-	return units.Round(unit.FromSI(value), 14), chosen
 }

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"time"
 
@@ -90,7 +91,7 @@ func prepareJob(ctx context.Context, run *job.Run) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return preparation{p.ref, p.file.Diagnostics}, p.problem.check(fem.NewSpace(p.mesh))
+	return preparation{p.ref, p.file.Diagnostics}, p.blame(p.problem.check(fem.NewSpace(p.mesh)))
 }
 
 // stopwatch times the stages of a job, without the time that it is queued.
@@ -122,14 +123,24 @@ func prepare(ctx context.Context, run *job.Run, study store.Ref) (*prepared, err
 
 	elapsed = stopwatch(run)
 	var data store.Ref
-	p.mesh, data, err = w.mesh(ctx, g, p.sizing, func() error {
-		const meshingBytes = 1000 // for each cell
-		err := run.Acquire(ctx, job.Need{Cores: 1, Memory: int64(meshingBytes * g.model.Cells(p.sizing))}, 0.1)
-		run.Stage("mesh", 0.1)
-		return err
-	})
-	if err != nil {
-		return nil, err
+	for again := 3; ; again-- {
+		p.mesh, data, err = w.mesh(ctx, g, p.sizing, func() error {
+			const meshingBytes = 1000 // for each cell
+			err := run.Acquire(ctx, job.Need{Cores: 1, Memory: int64(meshingBytes * g.model.Cells(p.sizing))}, 0.1)
+			run.Stage("mesh", 0.1)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		excess := float64(p.meshSize().Unknowns) / float64(s.Mesh.MaxUnknowns)
+		if excess <= 1 || s.Mesh.MaxSize.Value > 0 {
+			break
+		}
+		if again == 0 {
+			return nil, fault.New(fault.TooLarge, "The part's features need %d unknowns, more than maxUnknowns. Raise it, or give maxSize.", p.meshSize().Unknowns).At("/mesh/maxUnknowns")
+		}
+		p.sizing = p.sizing.Coarser(1.15 * math.Sqrt(excess))
 	}
 	p.timings.Mesh = elapsed()
 	if err := p.fits(float64(p.mesh.CellCount())); err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/proofload/proofload/internal/cad"
+	"github.com/proofload/proofload/internal/formula"
 	"github.com/proofload/proofload/internal/schema"
 )
 
@@ -34,7 +35,12 @@ func reference() string {
 		cad.NormalDegrees, 100*cad.RadiusTolerance, cad.PlaceTolerance, cad.NearTolerance)
 	for _, e := range catalogue {
 		say("## %s\n\n%s %s\n\n```json\n%s\n```\n\n%s", e.Name, e.Doc, strings.Join(e.notes, " "), e.example, grammar.Table(e.Type, "kind", "materials[].reference.", "thermal.", "structural.", "electrical."))
-		if len(e.boundaries.Variants) > 0 {
+		if same := slices.IndexFunc(catalogue, func(o *entry) bool { return o.boundaries.Type == e.boundaries.Type }); len(e.parts) > 0 {
+			say("The fields and totals are those of [%s](#%[1]s) and [%s](#%[2]s).\n", e.parts[0].Name, e.parts[1].Name)
+			continue
+		} else if catalogue[same] != e {
+			say("The boundary kinds are those of [%s](#%[1]s).\n", catalogue[same].Name)
+		} else {
 			say("| Boundary `kind` | Keys beside `selection` | Meaning |\n|---|---|---|")
 			for _, v := range e.boundaries.Variants {
 				say("| `%s` | %s | %s |", v.Name, keys(ownFields(v.Type)), v.Doc)
@@ -60,6 +66,7 @@ func reference() string {
 		say("")
 	}
 	say("A material's `reference` is `{designation, source: {name, revision}, basis}`, where `basis` is %s.\n", grammar.Form(reflect.TypeFor[string](), reflect.TypeFor[Reference]().Field(2).Tag))
+	say("## Expressions\n\nAn expression has numbers, `x`, `y` and `z` in metres, `t` in seconds, `pi`, `e`, the operators `+ - * / ^ %%` and\nthe functions %s.\n`step(a)` is 1 from a = 0 on, and else 0. It may be %d characters long.\n", strings.Join(formula.Functions(), ", "), formula.MaxLength)
 	say("## Recipe\n\n%s\n| `op` | `args` | Result |\n|---|---|---|", grammar.Table(reflect.TypeFor[cad.Recipe]()))
 	for _, v := range cad.Grammar[0].Variants {
 		say("| `%s` | %s | %s |", v.Name, strings.NewReplacer(", at least -1000000000 and at most 1000000000", "", " and at most 1000000000", "").Replace(keys(schema.Fields(v.Type.Field(2).Type))), v.Doc)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/job"
@@ -13,9 +14,9 @@ import (
 // ResultArgs asks for a solve job's results.
 type ResultArgs struct {
 	JobArgs
-	Include      []string `json:"include,omitzero" enum:"summaries" doc:"Add the whole-model summaries."`
+	Include      []string `json:"include,omitzero" enum:"summaries histories modes" doc:"Add the whole-model summaries, each observation at every step, or every mode however many."`
 	Observations []string `json:"observations,omitzero" doc:"Only these ids, with their criteria. The verdict still covers all."`
-	Time         *float64 `json:"time,omitzero" range:"[0,)" doc:"In seconds, for a study that has time."`
+	Time         *float64 `json:"time,omitzero" range:"[0,)" doc:"In seconds: the step for observations that name none. Without it, the last."`
 	Limit        int      `json:"limit,omitzero" range:"[1,500]" doc:"Artifacts on a page."`
 	Cursor       string   `json:"cursor,omitzero" doc:"The nextCursor of the last page."`
 }
@@ -61,9 +62,13 @@ func (s Service) Results(_ context.Context, args ResultArgs) (Results, error) {
 		err = out.withhold(s.Jobs.Store, r, "The job has not finished. Wait for it with inspect_job, and query again.")
 	case state.Status != job.Succeeded:
 		err = out.withhold(s.Jobs.Store, r, fmt.Sprintf("The job ended with the status %q. See its error.", state.Status))
-	case args.Time != nil:
-		err = out.withhold(s.Jobs.Store, r, "The study is steady, so it has no frame at that time. Leave time out.")
-	case len(args.Include) > 0 || len(e.Observations) == 0 && args.Observations == nil:
+	case args.Time != nil && e.Stepping == nil:
+		e.Summaries, err = nil, out.withhold(s.Jobs.Store, r, "The study is steady, so it has no frame at that time. Leave time out.")
+	case e.Stepping != nil && (args.Time != nil || slices.Contains(args.Include, "histories")):
+		err = e.revisit(s.Jobs.Store, r, args)
+		out.Findings = e.Findings
+	}
+	if slices.Contains(args.Include, "summaries") || len(e.Observations) == 0 && args.Observations == nil {
 		out.Summaries = e.Summaries
 	}
 	if err != nil {
@@ -73,19 +78,92 @@ func (s Service) Results(_ context.Context, args ResultArgs) (Results, error) {
 		out.Observations = slices.DeleteFunc(out.Observations, func(o Observed) bool { return !slices.Contains(args.Observations, o.ID) })
 		out.Acceptance = slices.DeleteFunc(out.Acceptance, func(a Acceptance) bool { return !slices.Contains(args.Observations, a.Observation) })
 	}
-	for _, file := range e.Files {
-		out.Fields = append(out.Fields, file.Fields...)
+	if len(e.Files) > 0 {
+		out.Fields = e.Files[0].Fields
 	}
-	out.Artifacts, out.NextCursor, err = page(e.Outputs, args.Cursor, args.Limit)
-	if sizeOf(out) > budget {
-		// The digest alone identifies a file that artifacts lists in full.
+	if out.Artifacts, out.NextCursor, err = page(e.Outputs, args.Cursor, args.Limit); err == nil && len(args.Include) == 0 {
+		out.shorten(args)
+	}
+	return out, err
+}
+
+// shorten leaves out what is said elsewhere, until the results are within the budget.
+func (out *Results) shorten(args ResultArgs) {
+	over := func() bool { return sizeOf(out) > budget }
+	const essential = 4 // the mesh, the last frame, the series and the history
+	if args.Limit == 0 && args.Cursor == "" && len(out.Artifacts) > essential && over() {
+		out.Artifacts, out.NextCursor = out.Artifacts[:essential], strconv.Itoa(essential)
+	}
+	if over() { // the digest alone identifies a file
 		for _, o := range out.Observations {
 			for i := range o.Evidence {
 				o.Evidence[i].URI, o.Evidence[i].Units = "", ""
 			}
 		}
+		for i := range out.Summaries {
+			out.Summaries[i].Source.URI, out.Summaries[i].Source.Units = "", ""
+		}
 	}
-	return out, err
+	if all := len(out.Modes); all > 0 && over() {
+		out.Summaries, out.Fields = nil, out.Fields[:1]
+		out.Diagnostics = append(out.Diagnostics, fmt.Sprintf(`There are %d modes, each with its field and summary. Ask for all with include: ["modes", "summaries"].`, all))
+		out.Modes = out.Modes[:fitting(out.Modes, budget-sizeOf(out)+sizeOf(out.Modes))]
+	}
+}
+
+// revisit reads the history, to add it or to move to the step that args names.
+func (e *evidence) revisit(s *store.Store, r request, args ResultArgs) error {
+	var h history
+	study, err := readStudy(s, r.Study)
+	if err == nil {
+		err = s.ReadJSON(e.History, &h)
+	}
+	if err != nil {
+		return err
+	}
+	p := presenter{Study: study, entry: entryOf(study.Physics)}
+	if err := p.bindUnits(); err != nil {
+		return err
+	}
+	if args.Time != nil {
+		e.moveTo(e.Stepping.step(*args.Time), p, h)
+	}
+	for i := range e.Observations {
+		unit := p.unit(study.Observations[i])
+		for k := 0; k < len(h.Values[i]) && slices.Contains(args.Include, "histories"); k++ {
+			value, _ := p.shown(h.Values[i][k], unit)
+			e.Observations[i].History = append(e.Observations[i].History, Moment{e.Stepping.at(k + 1).Value, value})
+		}
+	}
+	return nil
+}
+
+// moveTo shows a step in place of the last. Step 0 is a time at which none ends.
+func (e *evidence) moveTo(step int, p presenter, h history) {
+	if step == e.Stepping.Steps {
+		return
+	}
+	readings := make([]reading, len(e.Observations))
+	for i, o := range e.Observations {
+		r := reading{method: o.Method, step: step, reason: o.Reason}
+		if own := p.Observations[i].Time; own != nil {
+			r.step, r.location = e.Stepping.step(own.Value), o.Location
+		}
+		if r.step == 0 {
+			r.reason = fmt.Sprintf("No step ends at that time. Give a multiple of %g s up to %g s.", e.Stepping.at(1).Value, e.Stepping.at(e.Stepping.Steps).Value)
+		} else if r.reason == "" {
+			r.value = h.Values[i][r.step-1]
+		}
+		readings[i] = r
+	}
+	e.Observations, e.Acceptance = p.present(readings, e, h)
+	var summaries []Summary
+	for _, s := range e.Summaries {
+		if i := slices.IndexFunc(h.Summaries, func(t summarised) bool { return t.Step == step && t.Name == s.Name }); i >= 0 {
+			summaries = append(summaries, Summary{s.Name, h.Summaries[i].Value, s.Units, s.Method, e.fileAt(step), e.Stepping.at(step)})
+		}
+	}
+	e.Summaries = summaries
 }
 
 // withhold marks every observation and criterion inconclusive.

@@ -12,6 +12,7 @@ import (
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/schema"
 	"github.com/proofload/proofload/internal/units"
 )
 
@@ -52,7 +53,7 @@ func axisNamed(name string) geom.Vec {
 }
 
 // Read implements schema.Custom.
-func (d *Direction) Read(value any, _ string) error {
+func (d *Direction) Read(value any, _ schema.Limits) error {
 	wrong := errors.New(`This is not a direction. Give one of "+x", "-x", "+y", "-y", "+z" and "-z", or three numbers that are not all zero.`)
 	if name, _ := value.(string); slices.Contains(axisNames, name) {
 		*d = Direction(axisNamed(name))
@@ -86,36 +87,43 @@ var dimensionNames = [4]string{1: "edges", 2: "faces", 3: "solids"}
 // resolve finds each selection's entities.
 func resolve(selections []Selection, model *cad.Model) (regions, *fault.Error) {
 	found := regions{}
-	// Selections come after those that they depend on.
-	phase := func(s Selection) int {
-		switch {
-		case s.Rest:
-			return 2
-		case s.Where != nil && s.Where.Of != "":
-			return 1
+	for i, s := range selections {
+		if slices.ContainsFunc(selections[:i], func(t Selection) bool { return t.Name == s.Name }) {
+			return nil, invalid("The name %q is used twice. Rename one.", s.Name).At("/selections/%d/name", i)
 		}
-		return 0
 	}
-	for now := range 3 {
-		for i, s := range selections {
-			if phase(s) != now {
-				continue
-			}
-			if _, taken := found[s.Name]; taken {
-				return nil, invalid("The name %q is used twice. Rename one.", s.Name).At("/selections/%d/name", i)
-			}
-			entities, err := s.entities(model, found)
-			if err != nil {
-				return nil, err.At("/selections/%d", i)
-			}
-			r := mesh.Region{Dimension: entities[0].Dimension}
-			for _, e := range entities {
-				r.Tags = append(r.Tags, e.Tag)
-			}
-			slices.Sort(r.Tags)
-			r.Tags = slices.Compact(r.Tags)
-			found[s.Name] = r
+	// Selections come after those that they depend on. In a cycle, one finds none.
+	depth := func(s Selection) (steps int) {
+		if s.Rest {
+			return len(selections) + 1
 		}
+		for ; s.Where != nil && steps < len(selections); steps++ {
+			i := slices.IndexFunc(selections, func(t Selection) bool { return t.Name == s.Where.Of })
+			if i < 0 {
+				break
+			}
+			s = selections[i]
+		}
+		return steps
+	}
+	order, depths := make([]int, len(selections)), make([]int, len(selections))
+	for i, s := range selections {
+		order[i], depths[i] = i, depth(s)
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return depths[i] - depths[j] })
+	for _, i := range order {
+		s := selections[i]
+		entities, err := s.entities(model, found)
+		if err != nil {
+			return nil, err.At("/selections/%d", i)
+		}
+		r := mesh.Region{Dimension: entities[0].Dimension}
+		for _, e := range entities {
+			r.Tags = append(r.Tags, e.Tag)
+		}
+		slices.Sort(r.Tags)
+		r.Tags = slices.Compact(r.Tags)
+		found[s.Name] = r
 	}
 	return found, nil
 }

@@ -1,10 +1,12 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/proofload/proofload/internal/cad"
@@ -251,6 +253,21 @@ func (s Service) Solve(ctx context.Context, args SolveArgs) (Results, error) {
 		}
 	}
 	return s.Await(ctx, id, time.Until(deadline))
+}
+
+// Foreground solves a study however long it takes. If the caller gives up, the job
+// is cancelled.
+func (s Service) Foreground(ctx context.Context, document DocumentArgs) (Results, error) {
+	started, err := s.Solve(ctx, SolveArgs{DocumentArgs: document})
+	if err != nil {
+		return started, err
+	}
+	results, err := s.Await(ctx, started.JobID, math.MaxInt64)
+	if ctx.Err() != nil {
+		_, err = s.Jobs.Cancel(context.WithoutCancel(ctx), started.JobID)
+		return results, cmp.Or(err, ctx.Err())
+	}
+	return results, err
 }
 
 // usable reports whether a job is under way, or has a whole result.

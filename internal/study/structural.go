@@ -48,10 +48,8 @@ var staticStructural = &entry{
 
 func vonMises(v []float64) float64 { return solid.Tensor(v).VonMises() }
 
-func structuralFields() (fields []field) {
-	for _, part := range vectorParts {
-		fields = append(fields, field{name: "displacement" + part.suffix, unit: "m", array: "displacement", of: part.of})
-	}
+func structuralFields() []field {
+	fields := vectorFields("displacement", "m")
 	for i, part := range []string{"xx", "yy", "zz", "xy", "yz", "xz"} {
 		fields = append(fields, field{"stress_" + part, "Pa", "stress", component(i), "stress_" + part})
 	}
@@ -62,12 +60,16 @@ func structuralFields() (fields []field) {
 	)
 }
 
-type structuralBlock struct {
+type elasticBlock[B structuralBoundary] struct {
 	Tagged
-	DefaultBoundary string               `json:"defaultBoundary,omitzero" enum:"free" doc:"For faces with no condition. Without it, each face needs one."`
-	Materials       []elasticMaterial    `json:"materials" len:"[1,999]"`
-	Boundaries      []structuralBoundary `json:"boundaries" len:"[0,999]"`
-	Gravity         *units.Vector        `json:"gravity,omitzero" unit:"m/s2" doc:"The acceleration of gravity, pointing down."`
+	DefaultBoundary string            `json:"defaultBoundary,omitzero" enum:"free" doc:"For faces with no condition. Without it, each face needs one."`
+	Materials       []elasticMaterial `json:"materials" len:"[1,999]"`
+	Boundaries      []B               `json:"boundaries" default:"[]" len:"[0,999]"`
+}
+
+type structuralBlock struct {
+	elasticBlock[structuralBoundary]
+	Gravity *units.Vector `json:"gravity,omitzero" unit:"m/s2" doc:"The acceleration of gravity, pointing down."`
 }
 
 type elasticMaterial struct {
@@ -75,34 +77,40 @@ type elasticMaterial struct {
 	Young   units.Quantity  `json:"youngsModulus" unit:"Pa" range:"(0,)" doc:"Young's modulus."`
 	Poisson float64         `json:"poissonRatio" range:"(-1,0.499]" doc:"Poisson's ratio."`
 	Yield   *units.Quantity `json:"yieldStrength,omitzero" unit:"Pa" range:"(0,)" doc:"Needed for the safety factor and the yield check."`
+	Expanding
 }
 
 type structuralProblem struct {
 	solid.Problem
 	*binder
 	supports, loads []Condition
-	yields          []*units.Quantity // of each solid
+	solids          []elasticMaterial
 }
 
-func (s *structuralBlock) bind(b *binder) problem {
-	p := &structuralProblem{binder: b}
-	for _, m := range assign(b, s.Materials) {
-		material := solid.Material{Young: m.Young.Value, Poisson: m.Poisson}
-		if m.Density != nil {
-			material.Density = m.Density.Value
+// elastic binds the materials and the conditions.
+func (e *elasticBlock[B]) elastic(b *binder) *structuralProblem {
+	p := &structuralProblem{binder: b, solids: assign(b, e.Materials)}
+	for i, m := range p.solids {
+		p.Materials = append(p.Materials, solid.Material{Young: m.Young.Value, Poisson: m.Poisson, Density: b.densities[i]})
+		if m.Poisson > 0.47 && !slices.ContainsFunc(b.warnings, func(w Issue) bool { return w.Code == "nearly_incompressible" }) {
+			b.warn("nearly_incompressible", b.root+"/materials", "Poisson's ratio is near 0.5, where these elements are too stiff and normal stresses converge slowly. Use a fine quadratic mesh, and compare with a finer one.")
 		}
-		p.Materials, p.yields = append(p.Materials, material), append(p.yields, m.Yield)
 	}
-	if s.Gravity != nil {
-		if err := b.needDensity(b.body().Tags, "gravity"); err != nil {
-			b.fail(err.At("/physics/gravity"))
-		}
-		p.Gravity = s.Gravity.Vec()
-	}
-	for i, c := range s.Boundaries {
+	for i, c := range e.Boundaries {
 		c.act(b.boundary(i), p)
 	}
-	b.cover(s.DefaultBoundary, "free")
+	b.cover(e.DefaultBoundary, "free")
+	return p
+}
+
+func (s *structuralBlock) bind(b *binder) problem { return s.structural(b) }
+
+func (s *structuralBlock) structural(b *binder) *structuralProblem {
+	p := s.elastic(b)
+	if s.Gravity != nil {
+		b.demandDensity("gravity")
+		p.Gravity = s.Gravity.Vec()
+	}
 	var anchors []mesh.Region
 	for _, support := range p.Supports {
 		anchors = append(anchors, support.Region)
@@ -124,13 +132,16 @@ func solidsOf(model *cad.Model, r mesh.Region) (indices []int) {
 }
 
 func (p *structuralProblem) admits(o *observation) error {
+	if o.total == nil {
+		return nil
+	}
 	if o.total.vector && !slices.ContainsFunc(p.Supports, func(s fem.Support) bool {
 		return s.Dimension == o.region.Dimension && slices.ContainsFunc(s.Tags, func(tag int) bool { return slices.Contains(o.region.Tags, tag) })
 	}) {
 		return invalid("Selection %q carries no support, so it has no reaction. Name a selection that is fixed, prescribed or on rollers.", o.Selection)
 	}
 	for _, i := range solidsOf(p.model, o.region) {
-		if o.total.extreme && p.yields[i] == nil {
+		if o.total.extreme && p.solids[i].Yield == nil {
 			return invalid("The material of %q has no yieldStrength, which a safety factor needs. Add it.", p.materials[i].Selection)
 		}
 	}
@@ -151,7 +162,7 @@ func (p *structuralProblem) explain(err error) error {
 	}
 	if load, ok := errors.AsType[*solid.LoadError](err); ok {
 		return fault.New(fault.InvalidPhysics, "A pin cannot press on %q with this bearing force: the faces do not reach far enough round the loaded side. Select the whole bore, or use a force.",
-			p.loads[load.Load].Selection).At("/physics/boundaries")
+			p.loads[load.Load].Selection).At("%s/boundaries", p.root)
 	}
 	return conflict(err, p.supports)
 }
@@ -164,68 +175,81 @@ const (
 	rotationLimit = 0.1
 )
 
-func (p *structuralProblem) solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error) {
+func (p *structuralProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
 	solution, err := p.Solve(ctx, s, options)
 	if err != nil {
-		return nil, p.explain(err)
+		return p.explain(err)
 	}
-	const nonlinear = "Linear theory does not hold. Check the loads and units; if they are right, the part needs a nonlinear analysis."
-	out := &outcome{
-		Solution: &solution.Solution,
-		arrays:   []array{{"displacement", 3, solution.Displacement}, {"stress", 6, solution.Stress}},
-		checks: []Check{
-			numerical("force_balance", solution.Balance, balanceLimit),
-			numerical("moment_balance", solution.MomentBalance, balanceLimit),
-			newCheck("small_strain", assumption, solution.Strain, strainLimit, solution.Strain <= strainLimit, nonlinear),
-			newCheck("small_rotation", assumption, solution.Rotation, rotationLimit, solution.Rotation <= rotationLimit, nonlinear),
+	return emit(p.outcome(solution))
+}
+
+func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
+	usage := p.usage(s)
+	return &outcome{
+		Solution: &s.Solution,
+		arrays: []array{
+			{name: "displacement", components: 3, values: func() []float64 { return s.Displacement }},
+			{name: "stress", components: 6, values: func() []float64 { return s.Stress }},
+		},
+		review: func() review { return p.review(s, usage) },
+		totals: totals{
+			"safety_factor_min": func(o *observation) (reading, error) {
+				r, err := extreme(s.Mesh, o, 1, func(node int32) float64 { return usage[node] })
+				if r.value, r.method = 1/r.value, "least yield strength over von Mises stress at the nodes"; err == nil && math.IsInf(r.value, 0) {
+					err = errors.New("There is no stress, so the safety factor has no value.")
+				}
+				return r, err
+			},
+			"reaction_force": func(o *observation) (reading, error) {
+				force := s.Reactions.Over(o.region).Force
+				return reading{value: o.part(force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
+			},
+			"reaction_moment": func(o *observation) (reading, error) {
+				_, pivot := fem.Centroid(s.Mesh, o.region)
+				if o.Point != nil {
+					pivot = o.Point.Vec()
+				}
+				moment := s.Reactions.Over(o.region).About(pivot)
+				return reading{value: o.part(moment[:]), method: "moment of the nodal residuals about location; acts on the body", location: &pivot}, nil
+			},
 		},
 	}
-	for i, load := range solution.Loads {
-		out.loads = append(out.loads, forceLoad(p.loads[i], s.Mesh, p.Loads[i].Region, load))
-	}
-	if p.Gravity != (geom.Vec{}) {
-		out.loads = append(out.loads, forceLoad(Condition{Kind: "gravity"}, s.Mesh, s.Body(), solution.Weight))
-	}
-	usage := p.usage(solution)
+}
+
+func (p *structuralProblem) review(s *solid.Solution, usage []float64) review {
+	const nonlinear = "Linear theory does not hold. Check the loads and units; if they are right, the part needs a nonlinear analysis."
+	r := review{checks: []Check{
+		numerical("force_balance", s.Balance, balanceLimit),
+		numerical("moment_balance", s.MomentBalance, balanceLimit),
+		newCheck("small_strain", assumption, s.Strain, strainLimit, s.Strain <= strainLimit, nonlinear),
+		newCheck("small_rotation", assumption, s.Rotation, rotationLimit, s.Rotation <= rotationLimit, nonlinear),
+	}}
 	if usage != nil {
 		most := slices.Max(usage)
-		out.checks = append(out.checks, newCheck("yield", assumption, most, 1, most <= 1,
-			"The von Mises stress passes the yield strength at "+solution.Mesh.Nodes[slices.Index(usage, most)].Place()+", where the material is no longer elastic. Lower the stress there."))
+		r.checks = append(r.checks, newCheck("yield", assumption, most, 1, most <= 1, "The von Mises stress passes the yield strength at "+
+			s.Mesh.Nodes[slices.Index(usage, most)].Place()+". Lower the stress there or, if that is a sharp corner or a support's edge, model its real shape."))
 	}
-	out.total = func(o *observation) (reading, error) {
-		if o.total.extreme {
-			r, err := extreme(solution.Mesh, o, 1, func(node int32) float64 { return usage[node] })
-			if r.value, r.method = 1/r.value, "least yield strength over von Mises stress at the nodes"; err == nil && math.IsInf(r.value, 0) {
-				err = errors.New("There is no stress, so the safety factor has no value.")
-			}
-			return r, err
-		}
-		sum := solution.Reactions.Over(o.region)
-		if !o.total.about {
-			return reading{value: o.part(sum.Force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
-		}
-		_, pivot := fem.Centroid(s.Mesh, o.region)
-		if o.Point != nil {
-			pivot = o.Point.Vec()
-		}
-		moment := sum.About(pivot)
-		return reading{o.part(moment[:]), "moment of the nodal residuals about location; acts on the body", &pivot}, nil
+	for i, load := range s.Loads {
+		r.loads = append(r.loads, forceLoad(p.loads[i], s.Mesh, p.Loads[i].Region, load))
 	}
-	return out, nil
+	if p.Gravity != (geom.Vec{}) {
+		r.loads = append(r.loads, forceLoad(Condition{Kind: "gravity"}, s.Mesh, s.Mesh.Body(), s.Weight))
+	}
+	return r
 }
 
 // usage returns von Mises stress over yield strength at each node, or nil if no
 // material has one.
 func (p *structuralProblem) usage(s *solid.Solution) (usage []float64) {
-	for i, yield := range p.yields {
-		if yield == nil {
+	for i, m := range p.solids {
+		if m.Yield == nil {
 			continue
 		}
 		if usage == nil {
 			usage = make([]float64, len(s.Mesh.Nodes))
 		}
 		for _, node := range s.Mesh.NodesOf(mesh.Region{Dimension: 3, Tags: []int{s.Mesh.Solids[i].Tag}}) {
-			usage[node] = vonMises(s.Stress[6*node:]) / yield.Value
+			usage[node] = vonMises(s.Stress[6*node:]) / m.Yield.Value
 		}
 	}
 	return usage

@@ -1,8 +1,12 @@
 package study
 
 import (
+	"fmt"
+
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/physics"
 	"github.com/proofload/proofload/internal/physics/solid"
 	"github.com/proofload/proofload/internal/schema"
 	"github.com/proofload/proofload/internal/units"
@@ -40,21 +44,22 @@ func (c *fixed) act(s site, p *structuralProblem) {
 
 type prescribed struct {
 	Condition
-	Displacement [3]*units.Quantity `json:"displacement" unit:"m"`
+	Displacement [3]*Varying `json:"displacement" unit:"m"`
 }
 
 func (c *prescribed) act(s site, p *structuralProblem) {
-	support, how := fem.Support{}, adds
-	for i, q := range c.Displacement {
-		if q != nil {
-			support.Axes[i], support.Value[i] = true, q.Value
+	support, how, value := fem.Support{}, adds, physics.Uniform(geom.Vec{})
+	for i, v := range c.Displacement {
+		if v != nil {
+			support.Axes[i], value[i] = true, s.value(fmt.Sprint("displacement/", i), *v)
 		}
 	}
+	support.Value = func(x geom.Vec) geom.Vec { return value.At(x, 0) }
 	switch support.Axes {
 	case [3]bool{}:
 		s.fail(invalid("Every component is null, so nothing is prescribed. Give at least one, or use the kind \"free\".").At("%s/displacement", s.path))
 	case [3]bool{true, true, true}:
-		how = sole(support.Value)
+		how = sole(c.Displacement)
 	}
 	support.Region = s.place(c.Condition, how, 1)
 	p.support(c.Condition, support)
@@ -72,20 +77,20 @@ func (c *free) act(s site, _ *structuralProblem) { s.place(c.Condition, sole(nil
 
 type traction struct {
 	Condition
-	Traction units.Vector `json:"traction" unit:"Pa"`
+	Traction [3]Varying `json:"traction" unit:"Pa"`
 }
 
 func (c *traction) act(s site, p *structuralProblem) {
-	p.load(s, c.Condition, solid.Traction(c.Traction.Vec()))
+	p.load(s, c.Condition, solid.Traction(s.vector("traction", c.Traction)))
 }
 
 type pressure struct {
 	Condition
-	Pressure units.Quantity `json:"pressure" unit:"Pa"`
+	Pressure Varying `json:"pressure" unit:"Pa"`
 }
 
 func (c *pressure) act(s site, p *structuralProblem) {
-	p.load(s, c.Condition, solid.Pressure(c.Pressure.Value))
+	p.load(s, c.Condition, solid.Pressure(s.value("pressure", c.Pressure)))
 }
 
 type force struct {

@@ -6,24 +6,28 @@ import (
 	"slices"
 
 	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/physics"
 	"github.com/proofload/proofload/internal/physics/diffusion"
 	"github.com/proofload/proofload/internal/schema"
 	"github.com/proofload/proofload/internal/units"
 )
 
+var thermalBoundaries = schema.OneOf[thermalBoundary]("kind",
+	schema.Case[temperature]("temperature", "A fixed temperature."),
+	schema.Case[heatFlux]("inward-heat-flux", "Heat into the body, for each unit of area."),
+	schema.Case[heat]("heat", "A total heat input, spread evenly over the area."),
+	schema.Case[convection]("convection", "Exchange with a fluid."),
+	schema.Case[radiation]("radiation", "Grey radiation to large surroundings. Faces do not see each other, so select only those with a clear view."),
+	schema.Case[insulated]("insulated", "No heat crosses."),
+)
+
 var steadyThermal = &entry{
-	Variant: schema.Case[thermalBlock]("steady-thermal", "Steady heat conduction."),
-	boundaries: schema.OneOf[thermalBoundary]("kind",
-		schema.Case[temperature]("temperature", "A fixed temperature."),
-		schema.Case[heatFlux]("inward-heat-flux", "Heat into the body, for each unit of area."),
-		schema.Case[heat]("heat", "A total heat input, spread evenly over the area."),
-		schema.Case[convection]("convection", "Exchange with a fluid."),
-		schema.Case[insulated]("insulated", "No heat crosses."),
-	),
+	Variant:       schema.Case[steadyBlock]("steady-thermal", "Steady heat conduction."),
+	boundaries:    thermalBoundaries,
 	materialModel: "isotropic-constant",
 	notes: []string{
-		"Each body needs a temperature or a convection boundary.",
-		"Flux, heat and one convection may share a face, and add up. So do sources in one solid.",
+		"Each body needs a temperature, a convection or a radiation boundary.",
+		"Flux, heat, one convection and one radiation may share a face, and add up. So do sources in one solid.",
 	},
 	fields: []field{
 		{name: "temperature", unit: "K", array: "temperature", of: component(0)},
@@ -37,101 +41,162 @@ var steadyThermal = &entry{
 		`"boundaries":[{"selection":"a","kind":"heat","power":"20 W"},{"selection":"b","kind":"convection","coefficient":"500 W/(m2.K)","ambient":"25 degC"}]}`,
 }
 
-type thermalBlock struct {
+var transientThermal = steadyThermal.variant(func(e *entry) {
+	e.Variant = schema.Case[transientBlock]("transient-thermal", "Heat conduction in time.")
+	e.controls = []string{"uniform-initial-temperature", "constant-timestep", "up-to-10000-steps", "first-or-second-order"}
+	e.notes, e.time, e.cellBytes = []string{"Materials need density."}, "optional", [2]int64{1100, 2800}
+	e.example = `{"kind":"transient-thermal","defaultBoundary":"insulated","materials":[{"selection":"body","conductivity":"45 W/(m.K)","density":"7850 kg/m3","heatCapacity":"470 J/(kg.K)"}],` +
+		`"boundaries":[{"selection":"a","kind":"temperature","temperature":{"expression":"20+2*t","units":"degC"}}],"initialTemperature":"20 degC","time":{"timestep":"2 s","steps":30,"order":2}}`
+})
+
+type thermalBlock[M any] struct {
 	Tagged
 	DefaultBoundary string            `json:"defaultBoundary,omitzero" enum:"insulated" doc:"For faces with no condition. Without it, each face needs one."`
-	Materials       []thermalMaterial `json:"materials" len:"[1,999]"`
+	Materials       []M               `json:"materials" len:"[1,999]"`
 	Boundaries      []thermalBoundary `json:"boundaries" len:"[0,999]"`
 	Sources         []heatSource      `json:"sources,omitempty" len:"[0,999]" doc:"Heat made in solids."`
+}
+
+type steadyBlock struct{ thermalBlock[thermalMaterial] }
+
+type transientBlock struct {
+	thermalBlock[storingMaterial]
+	Initial Varying  `json:"initialTemperature" unit:"K" range:"[0,)" doc:"At t = 0."`
+	Time    Stepping `json:"time" doc:"The steps."`
 }
 
 type thermalMaterial struct {
 	Material
 	Conductivity units.Quantity `json:"conductivity" unit:"W/(m.K)" range:"(0,)" doc:"Thermal conductivity."`
+	Expanding
+}
+
+type storingMaterial struct {
+	thermalMaterial
+	Capacity units.Quantity `json:"heatCapacity" unit:"J/(kg.K)" range:"(0,)" doc:"Specific heat."`
 }
 
 type heatSource struct {
-	Selection string          `json:"selection" doc:"Solids. Add one of volumetricHeat and power."`
-	Density   *units.Quantity `json:"volumetricHeat,omitzero" unit:"W/m3" doc:"For each unit of volume."`
-	Power     *units.Quantity `json:"power,omitzero" unit:"W" doc:"A total, spread evenly over the volume."`
+	Selection string   `json:"selection" doc:"Solids. Add one of volumetricHeat and power."`
+	Density   *Varying `json:"volumetricHeat,omitzero" unit:"W/m3" doc:"For each unit of volume."`
+	Power     *Varying `json:"power,omitzero" unit:"W" doc:"A total, spread evenly over the volume."`
 }
 
 type thermalBoundary interface{ heat(s site, p *conduction) }
 
 type temperature struct {
 	Condition
-	Temperature units.Quantity `json:"temperature" unit:"K" range:"[0,)"`
+	Temperature Varying `json:"temperature" unit:"K" range:"[0,)"`
 }
 
 func (c *temperature) heat(s site, p *conduction) {
-	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(c.Temperature)), Value: c.Temperature.Value})
+	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(c.Temperature)), Value: s.value("temperature", c.Temperature)})
 }
 
 type heatFlux struct {
 	Condition
-	Flux units.Quantity `json:"flux" unit:"W/m2"`
+	Flux Varying `json:"flux" unit:"W/m2"`
 }
 
 func (c *heatFlux) heat(s site, p *conduction) {
-	p.feed(c.Condition, diffusion.Inflow{Region: s.place(c.Condition, adds), Value: c.Flux.Value})
+	p.feed(c.Condition, diffusion.Inflow{Region: s.place(c.Condition, adds), Value: s.value("flux", c.Flux)})
 }
 
 type heat struct {
 	Condition
-	Power units.Quantity `json:"power" unit:"W"`
+	Power Varying `json:"power" unit:"W"`
 }
 
 func (c *heat) heat(s site, p *conduction) {
-	p.feed(c.Condition, diffusion.Inflow{Region: s.place(c.Condition, adds), Value: c.Power.Value, Total: true})
+	p.feed(c.Condition, diffusion.Inflow{Region: s.place(c.Condition, adds), Value: s.whole("power", c.Power), Total: true})
 }
 
 type convection struct {
 	Condition
-	Coefficient units.Quantity `json:"coefficient" unit:"W/(m2.K)" range:"(0,)"`
-	Ambient     units.Quantity `json:"ambient" unit:"K" range:"[0,)"`
+	Coefficient Varying `json:"coefficient" unit:"W/(m2.K)" range:"(0,)"`
+	Ambient     Varying `json:"ambient" unit:"K" range:"[0,)"`
 }
 
 func (c *convection) heat(s site, p *conduction) {
-	p.Films = append(p.Films, diffusion.Film{Region: s.place(c.Condition, once), Coefficient: c.Coefficient.Value, Ambient: c.Ambient.Value})
+	p.Films = append(p.Films, diffusion.Film{Region: s.place(c.Condition, once), Coefficient: s.value("coefficient", c.Coefficient), Ambient: s.value("ambient", c.Ambient)})
 }
 
-func (t *thermalBlock) bind(b *binder) problem {
-	p := &conduction{binder: b, complaint: "has no fixed temperature and no convection, so its temperature is not determined. Add a temperature or convection boundary on it."}
-	for _, m := range assign(b, t.Materials) {
-		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
-	}
+type radiation struct {
+	Condition
+	Emissivity float64 `json:"emissivity" range:"(0,1]"`
+	Ambient    Varying `json:"ambient" unit:"K" range:"[0,)"`
+}
+
+func (c *radiation) heat(s site, p *conduction) {
+	p.Films = append(p.Films, diffusion.Film{Region: s.place(c.Condition, once), Coefficient: physics.Constant(c.Emissivity), Ambient: s.value("ambient", c.Ambient), Radiates: true})
+}
+
+// conditions binds all but the materials' values.
+func (t *thermalBlock[M]) conditions(p *conduction) thermalProblem {
+	p.complaint = "has no fixed temperature, convection or radiation, so its temperature is not determined. Add one of those on it."
 	for i, c := range t.Boundaries {
-		c.heat(b.boundary(i), p)
+		c.heat(p.boundary(i), p)
 	}
 	for i, source := range t.Sources {
-		path := fmt.Sprintf("/physics/sources/%d", i)
-		in := diffusion.Inflow{Region: b.region(path, source.Selection, 3)}
+		s := site{p.binder, fmt.Sprintf("%s/sources/%d", p.root, i)}
+		in := diffusion.Inflow{Region: s.region(s.path, source.Selection, 3)}
 		switch {
 		case (source.Density == nil) == (source.Power == nil):
-			b.fail(invalid("The source has neither or both of volumetricHeat and power. Give exactly one.").At("%s", path))
+			s.fail(invalid("The source has neither or both of volumetricHeat and power. Give exactly one.").At("%s", s.path))
 		case source.Power != nil:
-			in.Value, in.Total = source.Power.Value, true
+			in.Value, in.Total = s.whole("power", *source.Power), true
 		default:
-			in.Value = source.Density.Value
+			in.Value = s.value("volumetricHeat", *source.Density)
 		}
 		p.feed(Condition{source.Selection, "source"}, in)
 	}
 	p.close(t.DefaultBoundary)
-	return thermalProblem{p}
+	return thermalProblem{conduction: p}
 }
 
-type thermalProblem struct{ *conduction }
+func (t *steadyBlock) bind(b *binder) problem { return t.thermal(b) }
+
+func (t *steadyBlock) thermal(b *binder) thermalProblem {
+	p, materials := &conduction{binder: b}, assign(b, t.Materials)
+	for _, m := range materials {
+		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
+	}
+	bound := t.conditions(p)
+	bound.solids = materials
+	return bound
+}
+
+func (t *transientBlock) bind(b *binder) problem {
+	in := &diffusion.Transient{Stepping: b.march(t.Time)}
+	p := &conduction{binder: b, Problem: diffusion.Problem{Transient: in}}
+	for _, m := range assign(b, t.Materials) {
+		p.Conductivity, in.Capacity = append(p.Conductivity, m.Conductivity.Value), append(in.Capacity, m.density()*m.Capacity.Value)
+	}
+	b.demandDensity("a transient study")
+	in.Initial = site{b, b.root}.value("initialTemperature", t.Initial)
+	return t.conditions(p)
+}
+
+type thermalProblem struct {
+	*conduction
+	solids []thermalMaterial
+}
 
 func (thermalProblem) admits(*observation) error { return nil }
 
-func (p thermalProblem) solve(ctx context.Context, s *fem.Space, options fem.Options) (*outcome, error) {
-	solution, out, err := p.run(ctx, s, options, "temperature", "temperature flux", "heat_balance", "W")
-	if err != nil {
-		return nil, err
+func (p thermalProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
+	return p.explain(p.Solve(ctx, s, options, func(solution *diffusion.Solution) error { return emit(p.outcome(solution)) }))
+}
+
+func (p thermalProblem) outcome(solution *diffusion.Solution) *outcome {
+	out := p.conduction.outcome(solution, "temperature", "temperature flux", "heat_balance", "W")
+	balance := out.review
+	out.review = func() review {
+		r, coldest := balance(), slices.Min(solution.Value())
+		r.checks = append(r.checks, newCheck("above_absolute_zero", assumption, coldest, 0, coldest >= -1e-6*slices.Max(solution.Value()),
+			"More heat is drawn out than can arrive. Check the signs and sizes of the heat loads."))
+		return r
 	}
-	coldest := slices.Min(solution.Value)
-	out.checks = append(out.checks, newCheck("above_absolute_zero", assumption, coldest, 0, coldest >= -1e-6*slices.Max(solution.Value),
-		"More heat is drawn out than can arrive. Check the signs and sizes of the heat loads."))
-	out.total = func(o *observation) (reading, error) { return outflow(solution, o), nil }
-	return out, nil
+	out.totals = totals{"heat_rate": outflow(solution)}
+	return out
 }

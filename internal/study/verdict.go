@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/proofload/proofload/internal/units"
@@ -69,6 +70,9 @@ type Acceptance struct {
 // judge compares a value with a criterion, both in SI.
 func judge(c Criterion, value float64, checks []Check) (status Judgement, reason string) {
 	limit := c.Threshold.Value
+	if math.Abs(value-limit) <= 1e-13*math.Abs(limit) { // as 68 degF is to 20 degC
+		value = limit
+	}
 	status = Fail
 	if map[string]bool{"<": value < limit, "<=": value <= limit, ">": value > limit, ">=": value >= limit}[c.Operator] {
 		status = Pass

@@ -40,6 +40,9 @@ func Split(text string) (Quantity, error) {
 	if err != nil {
 		return Quantity{}, fmt.Errorf("The number in %.40q is too large. Check its exponent.", text)
 	}
+	if strings.HasPrefix(parts[2], "/") { // as in 23e-6/K
+		parts[2] = "1" + parts[2]
+	}
 	return Quantity{value, parts[2]}, nil
 }
 

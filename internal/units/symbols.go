@@ -66,6 +66,7 @@ var plain = map[string]Unit{
 	"atm":  {101325, 0, pressure},
 	"Btu":  {1055.05585262, 0, energy},
 	"BTU":  {1055.05585262, 0, energy},
+	"ppm":  {1e-6, 0, dimension{}},
 	"cP":   {1e-3, 0, viscosity},
 }
 
@@ -136,6 +137,12 @@ var kinds = []struct{ si, name, example string }{
 	{"W/m3", "power density", "W/m3 or W/mm3"},
 	{"S/m", "electrical conductivity", "S/m or MS/m"},
 	{"A/m2", "current density", "A/m2 or A/mm2"},
+	{"J/(kg.K)", "specific heat", "J/(kg.K)"},
+	{"1/K", "thermal expansion", "1/K or um/(m.K)"},
+	{"Pa.s", "dynamic viscosity", "Pa.s or cP"},
+	{"m/s", "speed", "m/s or mm/s"},
+	{"m3/s", "flow rate", "m3/s or L/min"},
+	{"Hz", "frequency", "Hz or kHz"},
 	{"1", "a pure number", `"1"`},
 }
 

@@ -99,7 +99,7 @@ func clean(text string) string {
 func parse(text string) (Unit, error) {
 	text = clean(text)
 	if u, ok := symbol(text); ok {
-		return u, nil // alone, a temperature scale keeps its offset
+		return u, nil
 	}
 	p := parser{rest: []rune(text)}
 	u, err := p.product()
@@ -135,13 +135,17 @@ func (p *parser) skip(r rune) bool {
 // product reads factors up to a closing bracket. All that follows a slash
 // divides, as engineers mean it in W/m.K and W/m/K alike.
 func (p *parser) product() (Unit, error) {
-	u, sign := Unit{factor: 1}, 1
-	for {
+	var u Unit
+	for sign := 1; ; {
 		factor, err := p.factor()
 		if err != nil {
 			return Unit{}, err
 		}
-		u = u.times(factor, sign)
+		if u.factor == 0 {
+			u = factor // alone, a temperature scale keeps its offset
+		} else {
+			u = u.times(factor, sign)
+		}
 		joint := p.take(func(r rune) bool { return strings.ContainsRune(" .-/", r) })
 		if strings.Contains(joint, "/") {
 			sign = -1
@@ -184,6 +188,9 @@ func (p *parser) factor() (u Unit, err error) {
 		power *= int(digits[0] - '0')
 	case digits != "" || raised:
 		return Unit{}, fmt.Errorf("a power must be one digit")
+	}
+	if power == 1 {
+		return u, nil
 	}
 	return Unit{factor: 1}.times(u, power), nil
 }

@@ -26,7 +26,7 @@ func TestSpellings(t *testing.T) {
 		{"m", 1e-6, "um|µm|μm|micrometers|micron"}, {"m", 0.0254, `in|inch|inches|"`}, {"m", 0.3048, "ft|foot|feet|'"}, {"m", 2.54e-5, "mil|mils|thou"},
 		{"Pa", 1, "Pa|pa|pascals|N/m2|n/m^2|N/m²|N m^-2|N·m⁻²"}, {"Pa", 1e3, "kPa|KPA"}, {"Pa", 1e6, "MPa|Mpa|N/mm2|n/mm^2|N/mm**2"}, {"Pa", 1e-3, "mPa"},
 		{"Pa", 1e9, "GPa|gpa"}, {"Pa", 6894.757293, "psi|PSI|lbf/in2|lbf/in^2"}, {"Pa", 6894757.293, "ksi|kip/in2"}, {"Pa", 1e5, "bar"},
-		{"K", 1, "K|k|kelvin"}, {"K", 274.15, "degC|degc|°C|℃|Celsius|deg C"}, {"K", 255.9277778, "degF|°F|fahrenheit"}, {"K", 5.0 / 9, "rankine|°R|deg R"},
+		{"K", 1, "K|k|kelvin"}, {"K", 274.15, "degC|degc|°C|℃|Celsius|deg C|(degC)|degC^1"}, {"K", 255.9277778, "degF|°F|fahrenheit"}, {"K", 5.0 / 9, "rankine|°R|deg R"},
 		{"kg/m3", 1000, "g/cm3|G/CM^3|kg/L|t/m3"}, {"kg/m3", 27679.9047, "lb/in3"},
 		{"W/(m.K)", 1, "W/(m.K)|W/m/K|W/(m K)|W/m.K|W/mK|w/mk|W/(m·K)|W/(m*K)|W/m-K|W/(m.degC)|W m-1 K-1"},
 		{"W/(m.K)", 1.7307347, "Btu/(h.ft.F)|btu/hr-ft-f|BTU/(hr.ft.°F)|btu/(h·ft·°f)"},
@@ -38,7 +38,7 @@ func TestSpellings(t *testing.T) {
 		{"V", 1e-3, "mV|millivolts"}, {"V", 1e6, "MV"}, {"ohm", 1e-3, "mΩ|mohm"},
 		{"s", 60, "min|minutes"}, {"s", 3600, "h|hr|hours"}, {"s", 1e-3, "ms|millisecond"},
 		{"N", 4.448222, "lbf|pound-force|pound force"}, {"N", 4448.222, "kip|kips|klbf"},
-		{"N.m", 1, "N.m|N m|Nm|N-m|N*m"}, {"N.m", 1e-3, "N.mm|Nmm"}, {"N.m", 0.1129848, "lbf.in"}, {"1", 1, "|dimensionless|-"},
+		{"N.m", 1, "N.m|N m|Nm|N-m|N*m"}, {"N.m", 1e-3, "N.mm|Nmm"}, {"N.m", 0.1129848, "lbf.in"}, {"1/K", 1e-6, "ppm/K|um/(m.K)|µm/m/°C"}, {"1/K", 1.8, "1/degF|/°F"}, {"m3/s", 1e-3 / 60, "L/min"}, {"1", 1, "|dimensionless|-"},
 	} {
 		for name := range strings.SplitSeq(c.names, "|") {
 			got, err := read("1 "+name, c.si)

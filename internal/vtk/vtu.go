@@ -4,6 +4,7 @@ package vtk
 
 import (
 	"bytes"
+	"encoding/xml"
 	"fmt"
 	"html"
 	"io"
@@ -15,8 +16,8 @@ import (
 
 // Field is values at the nodes.
 type Field struct {
-	Name       string
-	Components int
+	Name, Units string
+	Components  int
 	// Values is called when the field's turn comes, so that derived fields are not
 	// all in memory at once.
 	Values func() []float64
@@ -78,4 +79,22 @@ func WriteVTU(w io.Writer, m *mesh.Mesh, fields []Field) error {
 	}
 	write([]byte("\n</AppendedData>\n</VTKFile>\n"))
 	return err
+}
+
+// Frame is one file of a series.
+type Frame struct {
+	Time float64 `xml:"timestep,attr"`
+	File string  `xml:"file,attr"` // relative to the series
+}
+
+// WritePVD writes a series of files, as ParaView's collection format.
+func WritePVD(w io.Writer, frames []Frame) error {
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", " ")
+	return encoder.Encode(struct {
+		XMLName xml.Name `xml:"VTKFile"`
+		Type    string   `xml:"type,attr"`
+		Version string   `xml:"version,attr"`
+		Frames  []Frame  `xml:"Collection>DataSet"`
+	}{Type: "Collection", Version: "1.0", Frames: frames})
 }

@@ -35,6 +35,9 @@ var cases = []struct {
 	{"block-static", []string{"pmg", "gamg"}},
 	{"channel-static", []string{"pmg", "mumps", "calculix"}},
 	{"heatsink-steady", []string{"hypre", "pmg"}},
+	{"heatsink-transient", []string{"mumps", "pmg"}},
+	{"bracket-modal", []string{"mumps", "cholmod"}},
+	{"tee-flow", []string{"mumps"}},
 }
 
 // timing is one run of one solver. The tags are those of the peers' output.
@@ -44,6 +47,8 @@ type timing struct {
 	PeakMiB      int64   `json:"peak_mib"`
 	Displacement float64 `json:"displacement_magnitude_max"`
 	Temperature  float64 `json:"temperature_max"`
+	Speed float64 `json:"velocity_magnitude_max"`
+	Frequencies []float64 `json:"eigenfrequency"`
 
 	values   []float64
 	whole    float64
@@ -153,8 +158,11 @@ func proofload(path, workspace string) (t timing, mesh string, err error) {
 		return t, "", err
 	}
 	t.Seconds, t.PeakMiB, t.unknowns = run.Data.Timings.Solve, status.Data.Execution.PeakMemoryBytes>>20, run.Data.Mesh.Unknowns
-	for _, o := range run.Data.Observations {
-		t.values = append(t.values, *o.Value)
+	for _, mode := range run.Data.Modes {
+		t.values = append(t.values, *mode.Frequency)
+	}
+	if t.values == nil {
+		t.values = []float64{*run.Data.Observations[0].Value}
 	}
 	uri, err := url.Parse(run.Data.Artifacts[0].URI)
 	if err != nil {
@@ -166,6 +174,8 @@ func proofload(path, workspace string) (t timing, mesh string, err error) {
 func peer(path, mesh, name string) (t timing, err error) {
 	whole, err := output(&t, "", "bash", filepath.Join(shared, "peers", "run"), path, "--mesh", mesh, name)
 	t.whole = whole
-	t.values = []float64{cmp.Or(t.Displacement, t.Temperature)}
+	if t.values = t.Frequencies; t.values == nil {
+		t.values = []float64{cmp.Or(t.Displacement, t.Temperature, t.Speed)}
+	}
 	return t, err
 }

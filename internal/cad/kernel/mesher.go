@@ -60,6 +60,10 @@ func (k *kernel) mesh(path string, s cad.Sizing, attempt int) (*mesh.Mesh, error
 		return nil, fault.New(fault.BadMesh, "Meshing failed%s: %v. Try a smaller maxSize, or heal the part in CAD.", place, err)
 	}
 	m, err := mesh.Build(draft, s.Order)
+	// A cell with next to no volume costs the solver most of its digits.
+	if err == nil && attempt < cad.Attempts-1 && m.Flatness() < 1e-7 {
+		err = fault.New(fault.BadMesh, "The mesher left a nearly flat element.")
+	}
 	if err != nil {
 		return nil, fault.New(fault.BadMesh, "%s Try another maxSize, or heal the part in CAD.", fault.From(err).Message)
 	}

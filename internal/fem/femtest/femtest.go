@@ -40,7 +40,7 @@ func (m Manufactured) Errors(t *testing.T, grid meshtest.Grid) (value, slope flo
 	t.Helper()
 	s, n := fem.NewSpace(grid.Mesh(t)), m.Components
 	a := fem.NewOperator(s, n)
-	a.AddStiffness([]fem.Law{m.Law})
+	a.SetStiffness([]fem.Law{m.Law})
 	u, b, held := make([]float64, a.Size()), make([]float64, a.Size()), meshtest.Faces(1, 3)
 	fem.AddLoad(b, s.Mesh, s.Body(), func(p *fem.Point) (f geom.Vec) {
 		for j := range 3 {

@@ -55,6 +55,26 @@ func TestSolves(t *testing.T) {
 	}
 }
 
+func TestLU(t *testing.T) {
+	a, points := random(t, 9, 4)
+	for i := range a.Values {
+		a.Values[i] += float64(i%7) / 14
+	}
+	a.Block(a.Find(40, 40))[5] *= -1
+	f, err := Analyse(a.Graph, Dissect(a.Graph, points, Leaf(4)), 4).FactorLU(t.Context(), a)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, b, got := make([]float64, 4*a.Len()), make([]float64, 4*a.Len()), make([]float64, 4*a.Len())
+	for i := range want {
+		want[i] = linalg.Noise(i)
+	}
+	a.Apply(b, want)
+	f.Apply(got, b)
+	linalg.Combine(got, -1, want, 1)
+	near.Absolute(t, "the error", linalg.Norm(got)/linalg.Norm(want), 0, 1e-6)
+}
+
 func TestIndefinite(t *testing.T) {
 	a, points := random(t, 6, 3)
 	a.Block(a.Find(40, 40))[4] = 1e-3

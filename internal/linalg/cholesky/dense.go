@@ -30,9 +30,16 @@ func (d dense) strip(s int) []column { return d[stripStart(s):stripStart(s+1)] }
 
 func (d dense) at(row, col int) *float64 { return &d[stripStart(row/strip)+col][row%strip] }
 
-// eliminate replaces the first pivots columns by those of L, with the diagonal
-// inverted, and the rest by their Schur complement.
-func (d dense) eliminate(ctx context.Context, pivots, rows int) error {
+// halves is a front: its lower triangle and, unless it is symmetric, the
+// transpose of its upper one.
+type halves []dense
+
+// other returns the half that multiplies half i.
+func (h halves) other(i int) dense { return h[len(h)-1-i] }
+
+// eliminate replaces the first pivots columns by those of L and Uᵀ, with their
+// diagonals inverted, and the rest by their Schur complement.
+func (h halves) eliminate(ctx context.Context, pivots, rows int) error {
 	strips := (rows + strip - 1) / strip
 	// each visits strips from the longest down, so that threads finish together.
 	each := func(from int, do func(s int)) {
@@ -51,59 +58,64 @@ func (d dense) eliminate(ctx context.Context, pivots, rows int) error {
 		hi := min(lo+panel, pivots)
 		under := (hi + strip - 1) / strip
 		for s := lo / strip; s < under; s++ {
-			if !d.solveStrip(s, lo, hi) {
+			if !h.solveStrip(s, lo, hi) {
 				return linalg.ErrIndefinite
 			}
 		}
-		each(under, func(s int) { d.solveStrip(s, lo, hi) })
+		each(under, func(s int) { h.solveStrip(s, lo, hi) })
 		each(hi/strip, func(s int) {
-			own := d.strip(s)
-			for j := hi; j < min(len(own), rows); j += tile {
-				subtractProduct((*[tile]column)(own[j:]), own[lo:hi], d.strip(j / strip)[lo:hi], j%strip)
+			for i, d := range h {
+				own := d.strip(s)
+				for j := hi; j < min(len(own), rows); j += tile {
+					subtractProduct((*[tile]column)(own[j:]), own[lo:hi], h.other(i).strip(j / strip)[lo:hi], j%strip)
+				}
 			}
 		})
 	}
 	return nil
 }
 
-// solveStrip finishes columns [lo, hi) of L in strip s, given the strips above.
-func (d dense) solveStrip(s, lo, hi int) bool {
-	own := d.strip(s)
-	for j := lo; j < min(hi, len(own)); j += tile {
-		c, above, row := (*[tile]column)(own[j:]), d.strip(j/strip), j%strip
-		subtractProduct(c, own[lo:j], above[lo:j], row)
-		var diagonal [tile][tile]float64
-		for k := range diagonal {
-			diagonal[k] = [tile]float64(above[j+k][row:])
+// solveStrip finishes columns [lo, hi) in strip s, given the strips above.
+func (h halves) solveStrip(s, lo, hi int) bool {
+	for j := lo; j < min(hi, (s+1)*strip); j += tile {
+		row := j % strip
+		for i, d := range h {
+			subtractProduct((*[tile]column)(d.strip(s)[j:]), d.strip(s)[lo:j], h.other(i).strip(j / strip)[lo:j], row)
 		}
-		if j/strip != s {
-			divide(c, &diagonal)
-			continue
+		var diagonal [2][tile][tile]float64
+		for k := range tile {
+			diagonal[0][k], diagonal[1][k] = [tile]float64(h[0].strip(j / strip)[j+k][row:]), [tile]float64(h.other(0).strip(j / strip)[j+k][row:])
 		}
-		if !factorTile(&diagonal) {
+		if j/strip == s && !factorTile(&diagonal[0], &diagonal[1], len(h) == 2) {
 			return false
 		}
-		divide(c, &diagonal)
-		for k := range diagonal {
-			clear(c[k][:row+k])
-			c[k][row+k] = diagonal[k][k]
+		for i, d := range h {
+			c := (*[tile]column)(d.strip(s)[j:])
+			divide(c, &diagonal[1-i])
+			for k := 0; k < tile && j/strip == s; k++ {
+				clear(c[k][:row+k])
+				c[k][row+k] = diagonal[i][k][k]
+			}
 		}
 	}
 	return true
 }
 
-// factorTile factors a matrix stored by columns, and inverts the diagonal.
-func factorTile(a *[tile][tile]float64) bool {
+// factorTile factors the two halves of a matrix, stored by columns, and inverts
+// the diagonals. With signed, a pivot may be negative; U takes its sign.
+func factorTile(l, u *[tile][tile]float64, signed bool) bool {
 	for k := range tile {
 		// The matrix was scaled to a unit diagonal, so a smaller pivot is rounding.
-		if !(a[k][k] > 1e-15) {
+		pivot := l[k][k]
+		if !(math.Abs(pivot) > 1e-15) || pivot < 0 && !signed {
 			return false
 		}
-		a[k][k] = 1 / math.Sqrt(a[k][k])
+		s := 1 / math.Sqrt(math.Abs(pivot))
+		l[k][k], u[k][k] = s, math.Copysign(s, pivot)
 		for i := k + 1; i < tile; i++ {
-			a[k][i] *= a[k][k]
+			l[k][i], u[k][i] = u[k][k]*l[k][i], s*u[k][i]
 			for j := k + 1; j <= i; j++ {
-				a[j][i] -= a[k][i] * a[k][j]
+				l[j][i], u[j][i] = l[j][i]-l[k][i]*u[k][j], u[j][i]-u[k][i]*l[k][j]
 			}
 		}
 	}

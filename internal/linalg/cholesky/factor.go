@@ -10,53 +10,70 @@ import (
 	"github.com/proofload/proofload/internal/raw"
 )
 
-// Factor is L, with the space that a solve needs.
+// Factor is L, and Uᵀ if that differs, with the space that a solve needs.
 type Factor struct {
 	*Analysis
-	scale []float64          // brings the matrix to a unit diagonal, so that L fits single precision
-	l     [][][strip]float32 // each front's strips
-	work  [][]float32        // each front's part of the right-hand side
+	scale  []float64            // brings the matrix to a unit diagonal, so that L fits single precision
+	halves [][][][strip]float32 // by half and by front, the strips
+	work   [][]float32          // each front's part of the right-hand side
 }
 
-// Factor factors a matrix with the analysed pattern. It returns
+// Factor factors a symmetric matrix with the analysed pattern. It returns
 // linalg.ErrIndefinite for one that is not positive definite.
 func (a *Analysis) Factor(ctx context.Context, m *linalg.Sparse) (*Factor, error) {
-	f := &Factor{Analysis: a, scale: make([]float64, a.block*len(a.order))}
+	return a.factor(ctx, m, 1)
+}
+
+// FactorLU factors a matrix of which only the pattern is symmetric, at twice the
+// cost. It does not pivot, which is safe if the symmetric part is positive definite
+// and good enough for a preconditioner near that.
+func (a *Analysis) FactorLU(ctx context.Context, m *linalg.Sparse) (*Factor, error) {
+	return a.factor(ctx, m, 2)
+}
+
+func (a *Analysis) factor(ctx context.Context, m *linalg.Sparse, sides int) (*Factor, error) {
+	f := &Factor{Analysis: a, scale: make([]float64, a.block*len(a.order)), halves: make([][][][strip]float32, sides)}
 	diagonal := m.Diagonal()
 	for i := range f.scale {
-		f.scale[i] = 1 / math.Sqrt(diagonal[i*a.block+i%a.block])
+		f.scale[i] = 1 / math.Sqrt(math.Abs(diagonal[i*a.block+i%a.block]))
 	}
-	store, rows := raw.Make[[strip]float32](a.Entries/strip), 0
+	store, rows := raw.Make[[strip]float32](sides*a.Entries/strip), 0
 	for i := range a.fronts {
 		rows += strip * a.fronts[i].strips()
 	}
 	work := raw.Make[float32](rows)
 	for i := range a.fronts {
 		n, rows := a.fronts[i].stored(a.fronts[i].strips()), strip*a.fronts[i].strips()
-		f.l, store = append(f.l, store[:n]), store[n:]
+		for side := range sides {
+			f.halves[side], store = append(f.halves[side], store[:n]), store[n:]
+		}
 		f.work, work = append(f.work, work[:rows]), work[rows:]
 	}
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var spare recycler
-	matrices := make([]dense, len(a.fronts))
+	matrices := make([]halves, len(a.fronts))
 	a.upward(func(i int32) {
 		if ctx.Err() != nil {
 			return
 		}
-		front := &a.fronts[i]
-		d := spare.get(stripStart(front.strips()))
-		f.scatter(d, front, m)
-		for _, c := range front.children {
-			a.extendAdd(d, &a.fronts[c], matrices[c])
-			spare.put(matrices[c])
+		front, h := &a.fronts[i], make(halves, sides)
+		for side := range h {
+			h[side] = spare.get(stripStart(front.strips()))
+			f.scatter(h[side], front, m, side == sides-1)
+			for _, c := range front.children {
+				a.extendAdd(h[side], &a.fronts[c], matrices[c][side])
+				spare.put(matrices[c][side])
+			}
 		}
-		if err := d.eliminate(ctx, front.pivots, front.rows); err != nil {
+		if err := h.eliminate(ctx, front.pivots, front.rows); err != nil {
 			fail(err)
 		}
-		f.keep(i, d)
-		matrices[i] = d
+		for side, d := range h {
+			keep(f.halves[side][i], front, d)
+		}
+		matrices[i] = h
 	})
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -64,8 +81,8 @@ func (a *Analysis) Factor(ctx context.Context, m *linalg.Sparse) (*Factor, error
 	return f, nil
 }
 
-// scatter puts the matrix's own entries into a front.
-func (f *Factor) scatter(d dense, front *front, m *linalg.Sparse) {
+// scatter puts the own entries of the matrix, or of its transpose, into a front.
+func (f *Factor) scatter(d dense, front *front, m *linalg.Sparse, transpose bool) {
 	b := f.block
 	for p := front.first; p < front.end; p++ {
 		v, col := f.order[p], b*int(p-front.first)
@@ -79,10 +96,13 @@ func (f *Factor) scatter(d dense, front *front, m *linalg.Sparse) {
 				at, _ := slices.BinarySearch(front.boundary, f.position[w])
 				row = front.pivots + b*at
 			}
-			values := m.Block(k)
+			values, down, across := m.Block(k), 1, b
+			if !transpose {
+				values, down, across = m.Block(m.Find(w, v)), b, 1
+			}
 			for j := range b {
 				for i := max(0, col+j-row); i < b; i++ {
-					*d.at(row+i, col+j) = values[j*b+i] * f.scale[int(v)*b+j] * f.scale[int(w)*b+i]
+					*d.at(row+i, col+j) = values[i*down+j*across] * f.scale[int(v)*b+j] * f.scale[int(w)*b+i]
 				}
 			}
 		}
@@ -129,13 +149,12 @@ func (a *Analysis) extendAdd(parent dense, child *front, from dense) {
 }
 
 // keep stores a front's columns of L.
-func (f *Factor) keep(i int32, d dense) {
+func keep(l [][strip]float32, front *front, d dense) {
 	// Adding and taking away this number rounds what is negligible beside the unit
 	// diagonal to zero. Left in, it would breed slow subnormal numbers.
 	const flush = float32(1e-9)
-	front := &f.fronts[i]
 	for s := range front.strips() {
-		to := f.l[i][front.stored(s):front.stored(s+1)]
+		to := l[front.stored(s):front.stored(s+1)]
 		for k, columns := 0, d.strip(s); k < len(to); k++ {
 			source, target := &columns[k], &to[k]
 			for r := range strip {

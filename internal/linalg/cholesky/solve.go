@@ -38,7 +38,7 @@ func (f *Factor) Apply(dst, rhs []float64) {
 				}
 			}
 		}
-		forward(front, w, f.l[i])
+		forward(front, w, f.halves[0][i])
 	})
 	f.downward(func(i int32) {
 		front, w := &f.fronts[i], f.work[i]
@@ -52,7 +52,7 @@ func (f *Factor) Apply(dst, rhs []float64) {
 		}
 		sums := accumulators.Get()
 		*sums = append((*sums)[:0], make([][strip]float32, front.pivots)...)
-		backward(front, w, f.l[i], *sums)
+		backward(front, w, f.halves[len(f.halves)-1][i], *sums)
 		accumulators.Put(sums)
 		for k, v := range f.order[front.first:front.end] {
 			for c := range b {

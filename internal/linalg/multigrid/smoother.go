@@ -126,7 +126,7 @@ func NewSmoother(a linalg.Operator, d *Jacobi, degree int) *Smoother {
 	d.pieces(func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			if inverse := d.inverse[i*d.block+i%d.block]; inverse > 0 {
-				s.step[i] = noise(i) * math.Sqrt(float64(inverse))
+				s.step[i] = linalg.Noise(i) * math.Sqrt(float64(inverse))
 			}
 		}
 	})
@@ -141,13 +141,6 @@ func NewSmoother(a linalg.Operator, d *Jacobi, degree int) *Smoother {
 		s.Top = margin * diagonal[len(diagonal)-1]
 	}
 	return s
-}
-
-// noise is a fixed pseudo-random number between −1 and 1.
-func noise(i int) float64 {
-	h := uint64(i+1) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>31) * 0xbf58476d1ce4e5b9
-	return float64(int64(h^h>>29)) / (1 << 63)
 }
 
 // Smooth improves x as a solution of A x = b. With fromZero it ignores what x holds.

@@ -1,8 +1,9 @@
 // Package solid solves linear elasticity at small strain:
 //
-//	∇·σ + ρ g = 0,  σ = λ tr(ε) I + 2 μ ε,  ε = (∇u + ∇uᵀ)/2  in the body
-//	u, or some of its components, given                        on supports
-//	σ n = t                                                    on other faces
+//	∇·σ + ρ g = 0                            in the body
+//	σ = λ tr(ε) I + 2 μ ε − (3λ + 2μ) α ΔT I,  ε = (∇u + ∇uᵀ)/2
+//	u, or some of its components, given      on supports
+//	σ n = t                                  on other faces
 //
 // In weak form, ∫ σ(u) : ∇v = ∫ ρ g·v + ∮ t·v. Displacements are in m and
 // stresses in Pa, positive in tension; n points out of the body. See Hughes, The
@@ -15,20 +16,30 @@ import (
 	"simd"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/lane"
+	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/physics"
 	"github.com/proofload/proofload/internal/raw"
 )
 
 // Material is isotropic.
-type Material struct{ Young, Poisson, Density float64 }
+type Material struct{ Young, Poisson, Density, Expansion float64 }
 
 // Lame returns λ and μ.
 func (m Material) Lame() (λ, μ float64) {
 	return m.Young * m.Poisson / ((1 + m.Poisson) * (1 - 2*m.Poisson)), m.Young / (2 + 2*m.Poisson)
+}
+
+// stress returns σ, given the displacement's gradient and ΔT.
+func (m Material) stress(g *geom.Mat, warming float64) Tensor {
+	λ, μ := m.Lame()
+	mean := λ*(g[0][0]+g[1][1]+g[2][2]) - (3*λ+2*μ)*m.Expansion*warming
+	return Tensor{mean + 2*μ*g[0][0], mean + 2*μ*g[1][1], mean + 2*μ*g[2][2], μ * (g[0][1] + g[1][0]), μ * (g[1][2] + g[2][1]), μ * (g[0][2] + g[2][0])}
 }
 
 // hooke is Hooke's law.
@@ -65,6 +76,7 @@ type Problem struct {
 	Supports  []fem.Support
 	Loads     []Load
 	Gravity   geom.Vec
+	Warming   []float64 // if set, ΔT at each node
 }
 
 // Solution is the fields and the forces.
@@ -78,7 +90,13 @@ type Solution struct {
 	// Strain and Rotation are the largest principal strain in size, and the largest
 	// angle in radians, at the quadrature points.
 	Strain, Rotation float64
-	MomentBalance    float64 // as Balance, which is that of forces
+	// Balance and MomentBalance are what loads and reactions fail to cancel, over their size.
+	Balance, MomentBalance float64
+
+	problem     Problem
+	stiffness   *fem.Operator
+	constraints *fem.Constraints
+	solver      *fem.Solver
 }
 
 // Check finds the faults that only a mesh shows: a *fem.ConflictError between two
@@ -99,7 +117,23 @@ func (p Problem) constraints(s *fem.Space) (*fem.Constraints, error) {
 	return constraints, loose(constraints)
 }
 
-// Solve solves the problem.
+func (p Problem) laws() (laws []fem.Law) {
+	for _, m := range p.Materials {
+		λ, μ := m.Lame()
+		laws = append(laws, hooke{λ, μ})
+	}
+	return laws
+}
+
+func (p Problem) stressAt(s *fem.Space, cell *fem.Sampled, q int) Tensor {
+	var warming [1]float64
+	if p.Warming != nil {
+		cell.Points[q].Interpolate(warming[:], p.Warming, s.Cell(cell.Cell))
+	}
+	return p.Materials[cell.Solid].stress(&cell.Points[q].Gradient, warming[0])
+}
+
+// Solve finds the state of rest.
 func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (*Solution, error) {
 	constraints, err := p.constraints(s)
 	if err != nil {
@@ -109,11 +143,25 @@ func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (
 	if err != nil {
 		return nil, err
 	}
-	a, out := fem.NewOperator(s, 3), &Solution{}
-	b, u, laws := raw.Make[float64](a.Size()), raw.Make[float64](a.Size()), make([]fem.Law, len(p.Materials))
+	a := fem.NewOperator(s, 3)
+	a.SetStiffness(p.laws())
+	b, u, out := raw.Make[float64](a.Size()), raw.Make[float64](a.Size()), &Solution{problem: p, stiffness: a, constraints: constraints}
+	if p.Warming != nil {
+		// The load that holds the body still is integrated at the points of the
+		// stiffness, so that free expansion leaves no stress.
+		a.Sample(u, func(cell *fem.Sampled) {
+			for q, point := range cell.Points {
+				pressure := -point.Weight * p.stressAt(s, cell, q)[0]
+				for i, node := range s.Cell(cell.Cell) {
+					for c, slope := range cell.Slope(q, point.DN[i]) {
+						b[3*int(node)+c] += pressure * slope
+					}
+				}
+			}
+		})
+	}
 	for i, m := range p.Materials {
-		λ, μ := m.Lame()
-		if laws[i] = (hooke{λ, μ}); p.Gravity != (geom.Vec{}) {
+		if p.Gravity != (geom.Vec{}) {
 			solid := mesh.Region{Dimension: 3, Tags: []int{s.Solids[i].Tag}}
 			out.Weight = out.Weight.Plus(fem.AddLoad(b, s.Mesh, solid, func(*fem.Point) geom.Vec { return p.Gravity.Scale(m.Density) }))
 		}
@@ -121,38 +169,94 @@ func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (
 	for i, load := range p.Loads {
 		out.Loads = append(out.Loads, fem.AddLoad(b, s.Mesh, load.Region, tractions[i]))
 	}
-	a.AddStiffness(laws)
 	solver, err := fem.NewSolver(ctx, a, constraints, options)
 	if err != nil {
 		return nil, err
 	}
 	constraints.Impose(u)
-	convergence, err := solver.Solve(ctx, u, b)
-	if err != nil {
+	if err := out.equilibrate(ctx, solver, u, b); err != nil {
 		return nil, err
 	}
-	out.Solution = physics.NewSolution(a, convergence)
-	out.recoverStress(a, u)
-	out.Reactions = constraints.Reactions(solver.Imbalance, out.Mesh, func(at *fem.Point) geom.Vec {
+	out.Reactions = append(out.Reactions, constraints.Reactions(solver.Imbalance, out.Mesh, func(at *fem.Point) geom.Vec {
 		var σ Tensor
 		at.Interpolate(σ[:], out.Stress, at.Nodes)
 		return σ.Mat().Apply(at.Normal)
-	})
+	})...)
 	out.balance(s.Nodes, b, solver.Imbalance)
 	out.Displacement = out.Spread(u, 3)
 	return out, nil
 }
 
+// equilibrate solves, and recovers the stress.
+//
+// A curved roller holds each node along the CAD normal, which lets the body slide
+// freely. Its pressure, though, acts along the consistent normal ∮ N n, which differs
+// a little. The difference is added as a load, from the stress of the last solve, so
+// that a uniform pressure is in equilibrium however coarse the mesh.
+func (s *Solution) equilibrate(ctx context.Context, solver *fem.Solver, u, b []float64) error {
+	const mostRounds = 12
+	a, load := s.stiffness, b
+	var report fem.Convergence
+	for round, change := 0, math.Inf(1); ; round++ {
+		before := s.Stress
+		latest, err := solver.Solve(ctx, u, load)
+		if err != nil {
+			return err
+		}
+		report, solver.Scale = report.Worst(latest), max(solver.Scale, min(latest.First, linalg.Norm(solver.Imbalance)+linalg.Norm(b)))
+		s.Solution, s.solver = physics.NewSolution(a.Space, a.Size(), report), solver
+		if s.recoverStress(a, u); before != nil {
+			previous := change
+			if change = floats.Distance(before, s.Stress, math.Inf(1)); change <= 1e-3*floats.Norm(s.Stress, math.Inf(1)) || change > previous {
+				return nil
+			}
+		}
+		extra, flows := s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
+			var σ Tensor
+			at.Interpolate(σ[:], s.Stress, at.Nodes)
+			return σ.Mat().Apply(at.Normal).Dot(at.Normal)
+		})
+		if extra == nil || round == mostRounds {
+			return nil
+		}
+		linalg.Combine(extra, 1, b, 1)
+		load, s.Reactions = extra, flows
+	}
+}
+
 func (s *Solution) recoverStress(a *fem.Operator, u []float64) {
 	strains, rotations := make([]float64, a.CellCount()), make([]float64, a.CellCount())
-	s.Stress = a.Recover(s.Mesh, u, 6, func(dst []float64, cell int, g, σ *geom.Mat) {
-		dst[0], dst[1], dst[2], dst[3], dst[4], dst[5] = σ[0][0], σ[1][1], σ[2][2], σ[0][1], σ[1][2], σ[0][2]
+	s.Stress = a.Recover(s.Mesh, u, 6, func(dst []float64, sampled *fem.Sampled, q int) {
+		cell, g := sampled.Cell, &sampled.Points[q].Gradient
+		*(*Tensor)(dst) = s.problem.stressAt(a.Space, sampled, q)
 		ε := Tensor{g[0][0], g[1][1], g[2][2], (g[0][1] + g[1][0]) / 2, (g[1][2] + g[2][1]) / 2, (g[0][2] + g[2][0]) / 2}
 		most, least := ε.Principal()
 		strains[cell] = max(strains[cell], most, -least)
 		rotations[cell] = max(rotations[cell], geom.Vec{g[2][1] - g[1][2], g[0][2] - g[2][0], g[1][0] - g[0][1]}.Norm()/2)
 	})
 	s.Strain, s.Rotation = slices.Max(strains), slices.Max(rotations)
+	s.smoothPressure(a, u)
+}
+
+// smoothPressure mends the mean stress of nearly incompressible solids. There λ
+// magnifies a dilatation that swings from point to point, whose projection onto
+// continuous linear functions is sound, as in a mixed element.
+func (s *Solution) smoothPressure(a *fem.Operator, u []float64) {
+	stiff := func(m Material) bool { return m.Poisson > 0.4 }
+	if !slices.ContainsFunc(s.problem.Materials, stiff) {
+		return
+	}
+	mean := a.Project(s.Mesh, u, func(cell *fem.Sampled, q int) float64 { return s.problem.stressAt(a.Space, cell, q).Mean() })
+	for i, m := range s.problem.Materials {
+		if !stiff(m) {
+			continue
+		}
+		for _, node := range s.Mesh.NodesOf(mesh.Region{Dimension: 3, Tags: []int{a.Solids[i].Tag}}) {
+			σ := (*Tensor)(s.Stress[6*node:])
+			shift := mean[node] - σ.Mean()
+			σ[0], σ[1], σ[2] = σ[0]+shift, σ[1]+shift, σ[2]+shift
+		}
+	}
 }
 
 // balance weighs the loads against the reactions. Its scale is the sum of the
@@ -179,30 +283,4 @@ func (s *Solution) balance(nodes []geom.Vec, b, imbalance []float64) {
 	box := geom.Bound(nodes...)
 	s.Balance = physics.Imbalance(sum.Force.Norm(), size, s.Convergence.Noise)
 	s.MomentBalance = physics.Imbalance(sum.About(box.Min.Mid(box.Max)).Norm()/box.Size().Norm(), size, s.Convergence.Noise)
-}
-
-// Tensor is symmetric: xx, yy, zz, xy, yz, xz.
-type Tensor [6]float64
-
-// Mat returns all nine components.
-func (t Tensor) Mat() geom.Mat {
-	return geom.Mat{{t[0], t[3], t[5]}, {t[3], t[1], t[4]}, {t[5], t[4], t[2]}}
-}
-
-// VonMises returns √(3 J₂).
-func (t Tensor) VonMises() float64 {
-	a, b, c := t[0]-t[1], t[1]-t[2], t[2]-t[0]
-	return math.Sqrt((a*a+b*b+c*c)/2 + 3*(t[3]*t[3]+t[4]*t[4]+t[5]*t[5]))
-}
-
-// Principal returns the greatest and the least eigenvalue, by the Lode angle.
-func (t Tensor) Principal() (most, least float64) {
-	mean, radius := (t[0]+t[1]+t[2])/3, t.VonMises()/3
-	if radius == 0 {
-		return mean, mean
-	}
-	a, b, c := t[0]-mean, t[1]-mean, t[2]-mean
-	j3 := a*b*c + 2*t[3]*t[4]*t[5] - a*t[4]*t[4] - b*t[5]*t[5] - c*t[3]*t[3]
-	sin, cos := math.Sincos(math.Acos(max(-1, min(1, j3/radius/radius/radius/2))) / 3)
-	return mean + 2*radius*cos, mean - radius*(cos+math.Sqrt(3)*sin)
 }

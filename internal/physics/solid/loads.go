@@ -6,6 +6,7 @@ import (
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
+	"github.com/proofload/proofload/internal/physics"
 )
 
 // Load is a traction on faces.
@@ -39,25 +40,25 @@ func (p Problem) tractions(m *mesh.Mesh) ([]traction, error) {
 	return tractions, nil
 }
 
-// Traction is a uniform force for each unit of area.
-type Traction geom.Vec
+// Traction is a force for each unit of area.
+type Traction physics.Vector
 
 func (t Traction) spread(*mesh.Mesh, mesh.Region) traction {
-	return func(*fem.Point) geom.Vec { return geom.Vec(t) }
+	return func(at *fem.Point) geom.Vec { return physics.Vector(t).At(at.X, 0) }
 }
 
 // Pressure pushes against the normal.
-type Pressure float64
+type Pressure physics.Value
 
 func (p Pressure) spread(*mesh.Mesh, mesh.Region) traction {
-	return func(at *fem.Point) geom.Vec { return at.Normal.Scale(-float64(p)) }
+	return func(at *fem.Point) geom.Vec { return at.Normal.Scale(-p.At(at.X, 0)) }
 }
 
 // Force is a total, spread evenly.
 type Force geom.Vec
 
 func (f Force) spread(m *mesh.Mesh, r mesh.Region) traction {
-	return Traction(geom.Vec(f).Scale(1/fem.Measure(m, r))).spread(m, r)
+	return Traction(physics.Uniform(geom.Vec(f).Scale(1/fem.Measure(m, r)))).spread(m, r)
 }
 
 // Moment is a pure couple. Its traction is ω × r about the centroid, as in the

@@ -15,24 +15,28 @@ import (
 func loose(c *fem.Constraints) error {
 	bodyOf, solids := c.Bodies()
 	for body, solid := range solids {
-		// Lengths are taken from the supports, which may be tiny beside the body.
-		var points []geom.Vec
-		var spans []geom.Mat
-		c.Each(func(node int32, span geom.Mat) {
-			if int(bodyOf[node]) == body {
-				points, spans = append(points, c.Nodes[node]), append(spans, span)
-			}
-		})
-		if motions := freeMotions(points, spans); len(motions) > 0 {
+		if motions := motionsOf(c, bodyOf, body); len(motions) > 0 {
 			return &physics.LooseError{Solid: c.Solids[solid].Tag, Motions: motions}
 		}
 	}
 	return nil
 }
 
+func motionsOf(c *fem.Constraints, bodyOf []int32, body int) []physics.Motion {
+	var points []geom.Vec
+	var spans []geom.Mat
+	c.Each(func(node int32, span geom.Mat) {
+		if int(bodyOf[node]) == body {
+			points, spans = append(points, c.Nodes[node]), append(spans, span)
+		}
+	})
+	return freeMotions(points, spans)
+}
+
 // freeMotions returns a basis of the rigid motions that move no point along its
 // held directions.
 func freeMotions(points []geom.Vec, spans []geom.Mat) (motions []physics.Motion) {
+	// Lengths are taken from the supports, which may be tiny beside the body.
 	centre, size := geom.Vec{}, 1.0
 	if len(points) > 0 {
 		box := geom.Bound(points...)

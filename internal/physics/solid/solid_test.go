@@ -3,6 +3,7 @@ package solid
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestInclinedRollers(t *testing.T) {
 	turn := geom.Mat{geom.Vec{2, -1, 2}.Unit(), geom.Vec{2, 2, -1}.Unit(), geom.Vec{-1, 2, 2}.Unit()}
 	turned := block
 	turned.Map = func(p geom.Vec) geom.Vec { return turn.Apply(block.Map(p)) }
-	s := solve(t, turned, Problem{Supports: []fem.Support{rollers(1, 3, 5)}, Loads: []Load{{faces(2), Pressure(4)}, {faces(4), Pressure(1)}}})
+	s := solve(t, turned, Problem{Supports: []fem.Support{rollers(1, 3, 5)}, Loads: []Load{{faces(2), Pressure(physics.Constant(4))}, {faces(4), Pressure(physics.Constant(1))}}})
 	each(s, func(_, _ geom.Vec, σ Tensor) {
 		most, least := σ.Principal()
 		near.Absolute(t, "the stress", math.Abs(most)+math.Abs(least+4)+math.Abs(σ.VonMises()-math.Sqrt(13)), 0, 1e-5)
@@ -75,7 +76,7 @@ func TestInclinedRollers(t *testing.T) {
 
 // Lamé's tube under inner pressure p, with radii 1 and 2: σθ = p (1 + 4/r²) / 3.
 func TestThickTube(t *testing.T) {
-	s := solve(t, tube, Problem{Supports: []fem.Support{rollers(3, 4, 5)}, Loads: []Load{{faces(1), Pressure(3)}}})
+	s := solve(t, tube, Problem{Supports: []fem.Support{rollers(3, 4, 5)}, Loads: []Load{{faces(1), Pressure(physics.Constant(3))}}})
 	each(s, func(x, _ geom.Vec, σ Tensor) {
 		most, _ := σ.Principal()
 		near.Relative(t, "the hoop stress", most, 1+4/(x[0]*x[0]+x[1]*x[1]), 0.015)
@@ -86,11 +87,11 @@ func TestThickTube(t *testing.T) {
 // Between curved rollers, axial pressure gives uniaxial strain, and the walls must
 // not resist the sliding.
 func TestCurvedRollers(t *testing.T) {
-	s := solve(t, tube, Problem{Supports: []fem.Support{rollers(1, 2, 3, 4, 5)}, Loads: []Load{{faces(6), Pressure(1)}}})
+	s := solve(t, tube, Problem{Supports: []fem.Support{rollers(1, 2, 3, 4, 5)}, Loads: []Load{{faces(6), Pressure(physics.Constant(1))}}})
 	λ, μ := Material{Young: 1000, Poisson: 0.3}.Lame()
 	each(s, func(x, u geom.Vec, σ Tensor) {
 		near.Absolute(t, "the settlement", u[2], -x[2]/(λ+2*μ), 1e-3/(λ+2*μ))
-		near.Relative(t, "the axial stress", σ[2], -1, 5e-3)
+		near.Relative(t, "the axial stress", σ[2], -1, 1e-3)
 	})
 }
 
@@ -164,5 +165,80 @@ func TestHardCantilevers(t *testing.T) {
 		})
 		near.Relative(t, "the deflection", s.Displacement[3*s.Mesh.Face(2).Facets[0]+2], 4*c.length*c.length*c.length/1e9, c.tolerance)
 		near.Relative(t, "the reaction", s.Reactions.Over(faces(1)).Force[2], -1, 1e-4)
+	}
+}
+
+// In plane strain, Lamé's tube has the axial stress 2 ν p / 3 everywhere.
+func TestNearlyIncompressibleStress(t *testing.T) {
+	s := solve(t, meshtest.Grid{Cells: [3]int{16, 32, 2}, Order: 2, Map: meshtest.Tube}, Problem{
+		Materials: []Material{{Young: 1000, Poisson: 0.499}},
+		Supports:  []fem.Support{rollers(3, 4, 5, 6)}, Loads: []Load{{faces(1), Pressure(physics.Constant(3))}},
+	})
+	each(s, func(_, _ geom.Vec, σ Tensor) { near.Absolute(t, "the axial stress", σ[2], 0.998, 0.02*7) }) // of the peak von Mises stress
+}
+
+func TestFreeExpansion(t *testing.T) {
+	s := solve(t, tube, Problem{
+		Materials: []Material{{Young: 1000, Poisson: 0.3, Expansion: 1e-5}}, Supports: []fem.Support{rollers(3, 4, 5)},
+		Warming: slices.Repeat([]float64{100}, len(tube.Mesh(t).Nodes)),
+	})
+	each(s, func(x, u geom.Vec, σ Tensor) {
+		near.Absolute(t, "the motion's error", u.Sub(x.Scale(1e-3)).Norm(), 0, 1e-9)
+		near.Absolute(t, "the stress", σ.VonMises()+math.Abs(σ.Mean()), 0, 1e-5)
+	})
+}
+
+// Between rollers, a unit cube has one pressure wave for each (l, m, n) but (0, 0, 0), and
+// one shear wave for each index that is not zero, less one. Many are repeated six times.
+func TestRepeatedModes(t *testing.T) {
+	m := Material{Young: 1, Poisson: 0.25, Density: 1}
+	λ, μ := m.Lame()
+	var want []float64
+	for i := 1; i < 216; i++ {
+		k := geom.Vec{float64(i % 6), float64(i / 6 % 6), float64(i / 36)}
+		want = append(want, math.Sqrt(λ+2*μ)*k.Norm()/2)
+		for range int(min(k[0], 1)+min(k[1], 1)+min(k[2], 1)) - 1 {
+			want = append(want, math.Sqrt(μ)*k.Norm()/2)
+		}
+	}
+	slices.Sort(want)
+	cube := meshtest.Grid{Cells: [3]int{8, 8, 8}, Order: 2, Map: meshtest.Box(geom.Vec{1, 1, 1}), Jitter: 0.1}
+	found, err := Problem{Materials: []Material{m}, Supports: []fem.Support{rollers(1, 2, 3, 4, 5, 6)}}.Vibrate(t.Context(), fem.NewSpace(cube.Mesh(t)), fem.Options{}, 45)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shaken := 0.0
+	for i, mode := range found.Modes {
+		near.Relative(t, "a frequency", mode.Value, want[i], 0.01)
+		if mode.Value < 1 {
+			shaken += mode.EffectiveMass[0]
+		}
+	}
+	near.Relative(t, "the effective mass of the first wave", shaken, 8/(math.Pi*math.Pi), 1e-3)
+}
+
+func TestRigidModes(t *testing.T) {
+	p := Problem{Materials: []Material{{Young: 1, Poisson: 0.3, Density: 5}}}
+	for rigid, supports := range map[int][]fem.Support{6: nil, 3: {rollers(5)}, 1: {rollers(3, 5)}} {
+		p.Supports = supports
+		found, err := p.Vibrate(t.Context(), fem.NewSpace(block.Mesh(t)), fem.Options{}, 8)
+		if err != nil {
+			t.Fatal(err)
+		}
+		mass := 0.0
+		for i, mode := range found.Modes {
+			if mass += mode.EffectiveMass[0]; mode.Rigid != (i < rigid) || mode.Rigid != (mode.Value == 0) {
+				t.Errorf("mode %d of a body with %d rigid ones is at %g Hz", i+1, rigid, mode.Value)
+			}
+		}
+		near.Relative(t, "the effective mass", mass, 5, 1e-8)
+	}
+}
+
+func TestTensionDoesNotBuckle(t *testing.T) {
+	beam := meshtest.Grid{Cells: [3]int{30, 2, 2}, Order: 2, Map: meshtest.Box(geom.Vec{30, 1, 1})}
+	s := solve(t, beam, Problem{Supports: []fem.Support{{Region: faces(1), Axes: [3]bool{true, true, true}}}, Loads: []Load{{faces(2), Force{1}}}})
+	if found, err := s.Buckle(t.Context(), fem.Options{}, 2); err != nil || len(found.Modes) > 0 {
+		t.Errorf("%v, %v", found, err)
 	}
 }

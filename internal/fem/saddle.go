@@ -1,0 +1,200 @@
+package fem
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/graph"
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/linalg/cholesky"
+	"github.com/proofload/proofload/internal/linalg/multigrid"
+	"github.com/proofload/proofload/internal/raw"
+)
+
+// MixedSolver solves saddle-point systems by flexible GMRES with a block
+// preconditioner: the velocity block is smoothed, and between the two smoothings
+// velocity and pressure are solved for together on the linear level.
+//
+// Solving for both there, where approximations of the Schur complement would
+// solve for the pressure alone, keeps the iterations few in long narrow passages.
+// Where inertia far outweighs viscosity within a cell, it can still stall; Factor then takes over if memory allows.
+type MixedSolver struct {
+	// Weights scales each equation so that all residuals are comparable.
+	Weights []float64
+
+	c        *Constraints
+	memory   int64
+	transfer transfer
+	groups   []int32
+	gmres    linalg.GMRES
+
+	linear      structure
+	whole, mend *patch
+	a           linalg.Operator
+	smoother    *multigrid.Smoother
+	factor      linalg.Operator
+	// scratch, on the two levels
+	residual, update, still, smoothed, corners, rhs, correction []float64
+}
+
+type structure struct {
+	pattern  graph.Graph
+	analysis *cholesky.Analysis
+}
+
+// NewMixedSolver orders the linear level. It refuses one whose factors need more
+// than the options' memory.
+func NewMixedSolver(c *Constraints, options Options) (*MixedSolver, error) {
+	s := &MixedSolver{c: c, memory: options.Memory, transfer: newTransfer(c.Space, 3), linear: structure{pattern: c.pattern(true)}}
+	s.groups = cholesky.Dissect(s.linear.pattern, c.Nodes[:c.Vertices], cholesky.Leaf(6))
+	s.linear.analysis = cholesky.Analyse(s.linear.pattern, s.groups, 4)
+	if need := 2 * s.linear.analysis.Bytes; s.memory > 0 && need > s.memory {
+		return nil, fault.New(fault.TooLarge, "The flow solver needs %.1f GiB more than this machine has. Make the mesh sizes at least %.2f times as large.",
+			float64(need-s.memory)/(1<<30), 1.05*math.Pow(float64(need)/float64(s.memory), 0.25))
+	}
+	n := 3*len(c.Nodes) + c.Vertices
+	s.residual, s.update, s.still, s.smoothed = raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](3*len(c.Nodes))
+	s.corners, s.rhs, s.correction = make([]float64, 3*c.Vertices), make([]float64, 4*c.Vertices), make([]float64, 4*c.Vertices)
+	return s, nil
+}
+
+// Project removes the held components of the velocity.
+func (s *MixedSolver) Project(x []float64) { s.c.Project(x[:3*len(s.c.Nodes)]) }
+
+// Prepare builds the block preconditioner from three relatives of the system: one
+// with enough diffusion along streamlines for the smoother, the symmetric part of
+// its velocity block, and one that is stable with linear velocities.
+func (s *MixedSolver) Prepare(ctx context.Context, fine, symmetric, coarse *Operator) (err error) {
+	s.factor, s.mend, s.gmres.M = nil, nil, linalg.Func(s.cycle)
+	n, blocks, matrix := 3*len(s.c.Nodes), symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
+	s.c.eliminate(matrix, nil)
+	if s.Weights == nil {
+		s.Weights = raw.Make[float64](len(s.residual))
+		for i := range n {
+			s.Weights[i] = 1 / math.Sqrt(blocks[i/3*9])
+		}
+		for v := range int32(s.c.Vertices) {
+			s.Weights[n+int(v)] = 1 / math.Sqrt(matrix.Block(matrix.Find(v, v))[15])
+		}
+	}
+	for v := range int32(s.c.Vertices) {
+		matrix.Block(matrix.Find(v, v))[15] += s.give(int(v))
+	}
+	s.smoother = s.c.smoother(symmetric, blocks)
+	s.smoother.A = linalg.Func(func(dst, x []float64) {
+		copy(s.still, x) // its pressure stays zero
+		fine.Apply(s.update, s.still)
+		copy(dst, s.update)
+	})
+	s.factor, err = s.linear.analysis.FactorLU(ctx, matrix)
+	return err
+}
+
+// give is a trace of compressibility at a corner. It keeps the pivots from zero, also
+// in a closed body, whose pressure is free by a constant.
+func (s *MixedSolver) give(corner int) float64 {
+	weight := s.Weights[3*len(s.c.Nodes)+corner]
+	return 1e-9 / (weight * weight)
+}
+
+// Worth returns the iterations that take as long as Factor, which is infinite if
+// the factors do not fit in memory.
+func (s *MixedSolver) Worth() float64 {
+	// The whole system has at least five times the entries of its linear level.
+	if s.memory > 0 && 10*s.linear.analysis.Bytes > s.memory {
+		return math.Inf(1)
+	}
+	if s.whole == nil {
+		s.whole = s.newPatch(slices.Repeat([]bool{true}, s.c.Vertices))
+	}
+	if a := s.whole.analysis; s.memory == 0 || 2*a.Bytes < s.memory {
+		return 2 * (a.Flops + entryCost*float64(a.Entries)) / (4 * stepCost * float64(len(s.residual)))
+	}
+	return math.Inf(1)
+}
+
+// Factor makes the preconditioner a factor of the system itself. Worth must be finite.
+func (s *MixedSolver) Factor(ctx context.Context, a *Operator) error {
+	s.factor, s.smoother, s.whole.factor, s.mend = nil, nil, nil, nil
+	runtime.GC() // the last factor is most of what this process holds
+	s.gmres.M = linalg.Func(func(x, b []float64) {
+		clear(x)
+		s.whole.correct(x, b)
+		s.Project(x)
+	})
+	return s.whole.prepare(ctx, s, a)
+}
+
+// Mend adds to the block preconditioner an exact solve on the layers of cells next
+// to some nodes. Where flow enters at a given pressure, the system has a nearly
+// singular mode for each node, which no stabilised relative shares.
+func (s *MixedSolver) Mend(ctx context.Context, a *Operator, nodes []int32) error {
+	const layers = 7 // about as far as the finer of those modes reach downstream
+	inside := make([]bool, s.c.Vertices)
+	for _, node := range nodes {
+		if int(node) < len(inside) {
+			inside[node] = true
+		}
+	}
+	for range layers {
+		for v, was := range slices.Clone(inside) {
+			for _, w := range s.linear.pattern.Row(int32(v)) {
+				inside[w] = inside[w] || was
+			}
+		}
+	}
+	if s.mend = s.newPatch(inside); s.memory > 0 && 2*(s.mend.analysis.Bytes+s.linear.analysis.Bytes) > s.memory {
+		s.mend = nil
+		return nil
+	}
+	return s.mend.prepare(ctx, s, a)
+}
+
+// cycle sets x to about A⁻¹ b.
+func (s *MixedSolver) cycle(x, b []float64) {
+	n := 3 * len(s.c.Nodes)
+	remainder := func() {
+		s.a.Apply(s.residual, x)
+		linalg.Combine(s.residual, 1, b, -1)
+	}
+	s.smoother.Smooth(x[:n], b[:n], true)
+	clear(x[n:])
+	remainder()
+	s.transfer.restrict(s.corners, s.residual[:n])
+	s.c.Project(s.corners)
+	for v, u := range triples(s.corners) {
+		copy(s.rhs[4*v:], u[:])
+		s.rhs[4*v+3] = s.residual[n+v]
+	}
+	s.factor.Apply(s.correction, s.rhs)
+	for v := range s.c.Vertices {
+		copy(s.corners[3*v:][:3], s.correction[4*v:])
+		x[n+v] = s.correction[4*v+3]
+	}
+	s.transfer.prolong(s.residual[:n], s.corners)
+	linalg.Combine(x[:n], 1, s.residual[:n], 1)
+	s.Project(x)
+	remainder()
+	s.smoother.Smooth(s.smoothed, s.residual[:n], true)
+	linalg.Combine(x[:n], 1, s.smoothed, 1)
+	if s.Project(x); s.mend != nil {
+		remainder()
+		s.mend.correct(x, s.residual)
+		s.Project(x)
+	}
+}
+
+// Solve sets x to the solution of A x = b on the free unknowns, until the weighted
+// residual has shrunk by the given factor or the iterations have run out. It
+// returns their number and the factor reached.
+func (s *MixedSolver) Solve(ctx context.Context, a linalg.Operator, x, b []float64, factor float64, most int) (int, float64, error) {
+	s.a = linalg.Func(func(dst, x []float64) {
+		a.Apply(dst, x)
+		s.Project(dst)
+	})
+	s.gmres.A, s.gmres.Weights = s.a, s.Weights
+	return s.gmres.Solve(ctx, x, b, factor, most)
+}

@@ -1,0 +1,44 @@
+package formula
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/proofload/proofload/internal/near"
+)
+
+func TestValues(t *testing.T) {
+	for text, want := range map[string]float64{
+		"1/2": 0.5, "-y^2": -4, "2^3^2": 512, "y**-1": 0.5, "1 - y - z": -4, "100*sin(pi*t/8)": 100, "-1 % z": 2, "1e-3*.5": 5e-4,
+		"max(x, min(y, z)) + abs(-t)": 6, "step(t-4) + step(t-5) + sign(-z)": 0, "log(e) + hypot(z, t)": 6, "floor(2.5) + round(2.5)": 5,
+	} {
+		f, err := Parse(text)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		near.Absolute(t, text, f.At(Values{1, 2, 3, 4}), want, 1e-13)
+	}
+	if f, _ := Parse("step(sqrt(-1))"); !math.IsNaN(f.At(Values{})) {
+		t.Error("step hides a value that is not a number")
+	}
+}
+
+func TestOnlyArithmetic(t *testing.T) {
+	for _, text := range []string{"", "2x", "T", "sine(x)", "sin(x, y)", `"a"`, "x > 1 ? 1 : 0", "len(1..9)", "map(1..9, # * 2)", "x.y", "let a = 1; a", "$env", strings.Repeat("(", 5000)} {
+		if _, err := Parse(text); err == nil {
+			t.Errorf("%.20q was accepted", text)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("100*sin(pi*t/40) + max(x, -y^2)")
+	f.Fuzz(func(t *testing.T, text string) {
+		if formula, err := Parse(text); err == nil && !formula.Uses[3] {
+			if a, b := formula.At(Values{1, 2, 3, 4}), formula.At(Values{1, 2, 3, 5}); a != b && !math.IsNaN(a) {
+				t.Errorf("%q depends on t without saying so", text)
+			}
+		}
+	})
+}

@@ -1,0 +1,244 @@
+package flow
+
+import (
+	"math"
+	"slices"
+
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/graph"
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/mesh"
+)
+
+// boundary is a Problem's conditions on a space.
+type boundary struct {
+	Problem
+	space       *fem.Space
+	constraints *fem.Constraints
+	onWall      []bool
+	profiles    [][]geom.Vec // of each Inlet with a Rate: the velocity at each node for a unit inflow
+	bodyOf      []int32
+	closed      map[int32]int // the tag of a solid of each body that has no opening
+}
+
+func (p Problem) boundary(s *fem.Space) (*boundary, error) {
+	b := &boundary{Problem: p, space: s, onWall: make([]bool, len(s.Nodes)), profiles: make([][]geom.Vec, len(p.Inlets)), closed: map[int32]int{}}
+	all := [3]bool{true, true, true}
+	supports := []fem.Support{{Region: p.Walls, Axes: all}, {Region: p.Slip, Normal: true}}
+	for _, node := range s.Simplices(p.Walls) {
+		b.onWall[node] = true
+	}
+	for i, in := range p.Inlets {
+		if supports = append(supports, fem.Support{Region: in.Region, Axes: all}); !slices.ContainsFunc(s.Simplices(in.Region), func(node int32) bool { return !b.onWall[node] }) {
+			return nil, &BlockedError{i}
+		}
+		if in.Rate != nil {
+			b.profiles[i] = b.developed(in.Region)
+		}
+	}
+	var solids []int
+	b.bodyOf, solids = s.Bodies()
+	for body, solid := range solids {
+		b.closed[int32(body)] = s.Solids[solid].Tag
+	}
+	for _, o := range p.Openings {
+		for _, node := range s.Simplices(o.Region) {
+			delete(b.closed, b.bodyOf[node])
+		}
+	}
+	var err error
+	b.constraints, err = fem.NewConstraints(s, 3, supports)
+	return b, err
+}
+
+// Check finds the faults that only a mesh shows: a *BlockedError, a *ClosedError,
+// or a *fem.ConflictError between two Inlets.
+func (p Problem) Check(s *fem.Space) error {
+	b, err := p.boundary(s)
+	if err != nil {
+		return err
+	}
+	t := 0.0
+	if p.Transient != nil {
+		t = p.Transient.Step
+	}
+	return b.impose(make([]float64, 3*len(s.Nodes)), t)
+}
+
+// outflow returns ∮ u·n over faces, and ∮ |u|.
+func outflow(m *mesh.Mesh, r mesh.Region, at func(node int32) geom.Vec) (net, gross float64) {
+	sums := fem.Integrate(m, r, func(p *fem.Point) geom.Vec {
+		var u geom.Vec
+		for i, node := range p.Nodes {
+			u = u.AddScaled(p.N[i], at(node))
+		}
+		return geom.Vec{u.Dot(p.Normal), u.Norm()}
+	})
+	return sums[0], sums[1]
+}
+
+// velocity returns an Inlet's velocity at its nodes.
+func (b *boundary) velocity(i int, t float64) func(node int32) geom.Vec {
+	in, m, factor := b.Inlets[i], b.space.Mesh, 1.0
+	if in.Rate != nil {
+		rate := in.Rate.At(geom.Vec{}, t)
+		return func(node int32) geom.Vec { return b.profiles[i][node].Scale(rate) }
+	}
+	given := func(node int32) geom.Vec { return in.Velocity.At(m.Nodes[node], t) }
+	held := func(node int32) geom.Vec {
+		if b.onWall[node] {
+			return geom.Vec{}
+		}
+		return given(node).Scale(factor)
+	}
+	// A wall that slides along itself has no flux to keep.
+	if whole, size := outflow(m, in.Region, given); in.Uniform && math.Abs(whole) > 1e-3*size {
+		kept, _ := outflow(m, in.Region, held)
+		factor = whole / kept
+	}
+	return held
+}
+
+// impose gives the held velocities their values at time t.
+func (b *boundary) impose(u []float64, t float64) error {
+	b.constraints.Project(u)
+	owner := map[int32]int{}
+	net, gross := map[int32]float64{}, map[int32]float64{}
+	for i, in := range b.Inlets {
+		velocity := b.velocity(i, t)
+		for _, node := range b.space.NodesOf(in.Region) {
+			v, before := velocity(node), geom.Vec(u[3*node:])
+			if first, shared := owner[node]; shared && v.Sub(before).Norm() > 1e-6*(v.Norm()+before.Norm()) {
+				return &fem.ConflictError{First: first, Second: i, At: b.space.Nodes[node]}
+			}
+			owner[node] = i
+			copy(u[3*node:], v[:])
+		}
+		for _, tag := range in.Tags {
+			if facets := b.space.Face(tag).Facets; len(b.closed) > 0 && len(facets) > 0 {
+				out, size := outflow(b.space.Mesh, mesh.Region{Dimension: 2, Tags: []int{tag}}, velocity)
+				net[b.bodyOf[facets[0]]] -= out
+				gross[b.bodyOf[facets[0]]] += size
+			}
+		}
+	}
+	for body := range int32(len(b.space.Solids)) {
+		if solid, closed := b.closed[body]; closed && math.Abs(net[body]) > 1e-3*gross[body] {
+			return &ClosedError{solid, net[body]}
+		}
+	}
+	return nil
+}
+
+// developed returns the velocity with which a unit rate would pass through faces
+// at the end of a long duct. Its size solves −∇²φ = 1 on them, with φ = 0 on walls.
+func (b *boundary) developed(r mesh.Region) []geom.Vec {
+	m := b.space.Mesh
+	nodes, facets := m.NodesOf(r), slices.Clone(m.Simplices(r))
+	local := func(node int32) int32 { i, _ := slices.BinarySearch(nodes, node); return int32(i) }
+	for i, node := range facets {
+		facets[i] = local(node)
+	}
+	n := len(nodes)
+	a, load, φ, normals := linalg.NewSparse(graph.Cliques(n, facets, 6, 6), n, 1, 1), make([]float64, n), make([]float64, n), make([]geom.Vec, n)
+	fem.Walk(m, 2, m.Simplices(r), func(p *fem.Point) {
+		slopes := p.SurfaceSlopes(m)
+		for i, node := range p.Nodes {
+			row := local(node)
+			if normals[row] = normals[row].AddScaled(p.Weight, p.Normal); b.onWall[node] {
+				a.Values[a.Find(row, row)] = 1
+				continue
+			}
+			load[row] += p.Weight * p.N[i]
+			for j, other := range p.Nodes {
+				if !b.onWall[other] {
+					a.Values[a.Find(row, local(other))] += p.Weight * slopes[i].Dot(slopes[j])
+				}
+			}
+		}
+	})
+	cg := linalg.CG{A: a, M: linalg.Func(func(dst, x []float64) { copy(dst, x) }), X: φ, R: load}
+	if target := 1e-12 * linalg.Norm(load); slices.ContainsFunc(nodes, func(node int32) bool { return b.onWall[node] }) {
+		for steps := 0; steps < 10*n && cg.Step() == nil && cg.Residual > target; steps++ {
+		}
+	} else {
+		φ = slices.Repeat([]float64{1}, n) // between slip faces, the flow is a plug
+	}
+	profile := make([]geom.Vec, len(m.Nodes))
+	for i, node := range nodes {
+		profile[node] = normals[i].Unit().Scale(φ[i])
+	}
+	out, _ := outflow(m, r, func(node int32) geom.Vec { return profile[node] })
+	for _, node := range nodes {
+		profile[node] = profile[node].Scale(-1 / out)
+	}
+	return profile
+}
+
+// mend is a correction to the equations of one node.
+type mend struct {
+	node int32
+	ends [2]int32 // the corners whose pressures it takes the mean of
+	// leak is the node's ∫ ∇N that no opening accounts for. On a curved slip face it
+	// is the part of the consistent normal, ∮ N n, across the CAD normal. Taking it out
+	// of both equations keeps mass exactly, and a uniform pressure at rest.
+	leak geom.Vec
+	// bend is μ ∮ N ∇n, which turns ∂u/∂n = 0 on a curved slip face into zero shear stress.
+	bend geom.Mat
+}
+
+// mends lists the corrections, given the force of a unit pressure on each node.
+func (b *boundary) mends(push []float64) (list []mend) {
+	m := b.space.Mesh
+	for _, o := range b.Openings {
+		fem.AddLoad(push, m, o.Region, func(p *fem.Point) geom.Vec { return p.Normal })
+	}
+	b.constraints.Project(push)
+	bends := map[int32]geom.Mat{}
+	for _, tag := range b.Slip.Tags {
+		face := m.Face(tag)
+		for i := range len(face.Normals) / 6 {
+			viscosity := b.Fluids[m.SolidOf(int(face.Owners[i]))].Viscosity
+			fem.Walk(m, 2, face.Facets[6*i:][:6], func(p *fem.Point) {
+				for k, slope := range p.SurfaceSlopes(m) {
+					for j, node := range p.Nodes {
+						bends[node] = bends[node].AddOuter(viscosity*p.Weight*p.N[j], face.Normals[6*i+k], slope)
+					}
+				}
+			})
+		}
+	}
+	seen := make([]bool, len(m.Nodes))
+	for c := range m.CellCount() {
+		nodes := m.Cell(c)
+		side := m.Nodes[nodes[0]].Sub(m.Nodes[nodes[1]])
+		for k, node := range nodes {
+			fix := mend{node, [2]int32{node, node}, geom.Vec(push[3*node:]).Scale(-1), bends[node]}
+			if k >= 4 {
+				fix.ends = [2]int32{nodes[mesh.CellEdges[k-4][0]], nodes[mesh.CellEdges[k-4][1]]}
+			}
+			if !seen[node] && (fix.leak.Norm() > 1e-12*side.Dot(side) || fix.bend != geom.Mat{}) {
+				list = append(list, fix)
+			}
+			seen[node] = true
+		}
+	}
+	return list
+}
+
+// mended is an operator with its corrections.
+func mended(a *fem.Operator, list []mend) linalg.Operator {
+	return linalg.Func(func(dst, x []float64) {
+		a.Apply(dst, x)
+		p, continuity := x[3*len(a.Nodes):], dst[3*len(a.Nodes):]
+		for i := range list {
+			fix := &list[i]
+			u, force := geom.Vec(x[3*fix.node:]), (*geom.Vec)(dst[3*fix.node:])
+			*force = force.AddScaled((p[fix.ends[0]]+p[fix.ends[1]])/2, fix.leak).Sub(fix.bend.Apply(u))
+			for _, end := range fix.ends {
+				continuity[end] -= fix.leak.Dot(u) / 2
+			}
+		}
+	})
+}

@@ -1,0 +1,264 @@
+package solid
+
+// Free vibration and buckling are both eigenproblems on the stiffness K:
+//
+//	K φ = ω² M φ,        φᵀ M φ = ∫ ρ φ·φ
+//	(K + λ G) φ = 0,     φᵀ G φ = ∫ σ : ∇φᵀ ∇φ
+//
+// where σ is the stress under the loads, and λ the factor on them. Each is solved
+// for its lowest θ = −1/ω² or −1/λ, so that K, which has a good preconditioner, is
+// the positive definite side. See Bathe, Finite Element Procedures.
+
+import (
+	"context"
+	"math"
+	"simd"
+	"slices"
+
+	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/lane"
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/linalg/eigen"
+	"github.com/proofload/proofload/internal/physics"
+	"github.com/proofload/proofload/internal/raw"
+)
+
+// ModeTolerance is the residual to which modes are solved. The relative error of
+// an eigenvalue is about its square.
+const ModeTolerance = 1e-5
+
+// Mode is a way to vibrate or to buckle.
+type Mode struct {
+	Value    float64   // the frequency in Hz, or the factor on the loads
+	Shape    []float64 // three at each node
+	Residual float64
+	Rigid    bool
+	// EffectiveMass is the mass that takes part when the supports shake along each axis.
+	EffectiveMass geom.Vec
+}
+
+// Modes is the lowest modes, in rising order.
+type Modes struct {
+	physics.Solution
+	Modes []Mode
+}
+
+// lowest solves a pencil whose B is the solver's operator. iterations is how many
+// that took for one load.
+func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations int) ([]eigen.Pair, fem.Convergence, error) {
+	const exactSteps = 8 // that a vector needs when the preconditioner is exact
+	block := eigen.Block(p.Want)
+	if p.Size < 20*block {
+		return nil, fem.Convergence{}, fault.New(fault.InvalidPhysics, "A mesh with %d unknowns is too coarse for %d modes. Use a smaller maxSize.", p.Size, p.Want)
+	}
+	var report fem.Convergence
+	err := solver.Expect(ctx, block*iterations*2/3, block*exactSteps)
+	if err != nil {
+		return nil, report, err
+	}
+	p.Tolerance = ModeTolerance
+	p.T, report.Method = solver.Preconditioner()
+	pairs, iterations, err := p.Lowest(ctx)
+	for _, pair := range pairs {
+		if pair.Value < -p.Floor {
+			report.Residual = max(report.Residual, pair.Residual)
+		}
+	}
+	if report.Iterations = iterations; ctx.Err() == nil && (err != nil || report.Residual > ModeTolerance) {
+		err = fault.New(fault.SolverFailed, "The modes did not converge in %d iterations. Ask for fewer, or check for a part that is barely held.", iterations)
+	}
+	return pairs, report, err
+}
+
+// Vibrate finds the lowest natural modes, each of unit modal mass. The supports
+// may leave bodies free; their rigid modes then come first.
+func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options, want int) (*Modes, error) {
+	c, err := fem.NewConstraints(s, 3, p.Supports)
+	if err != nil {
+		return nil, err
+	}
+	minusMass := fem.NewOperator(s, 3)
+	stiffness, n := minusMass.Clone(), minusMass.Size()
+	stiffness.SetStiffness(p.laws())
+	densities, speed2 := make([]float64, len(p.Materials)), math.Inf(1)
+	for i, m := range p.Materials {
+		densities[i], speed2 = -m.Density, min(speed2, m.Young/m.Density)
+	}
+	minusMass.AddMass(densities)
+	inertia := func(x []float64) []float64 { // M x
+		y := raw.Make[float64](n)
+		minusMass.Apply(y, x)
+		linalg.Combine(y, 0, x, -1)
+		return y
+	}
+	rigid, duals := rigidModes(c, inertia)
+	// A shift below the first elastic mode makes a free body's stiffness definite.
+	shift := 0.0
+	if size := geom.Bound(s.Nodes...).Size(); rigid != nil {
+		shift = 1e-4 * speed2 / size.Dot(size)
+		linalg.Combine(densities, 0, densities, -shift)
+		stiffness.AddMass(densities)
+	}
+	var modes []Mode
+	var report fem.Convergence
+	for _, shape := range rigid[:min(want, len(rigid))] {
+		modes = append(modes, Mode{Shape: shape, Rigid: true})
+	}
+	if want > len(rigid) {
+		confine := func(x []float64) {
+			c.Project(x)
+			linalg.Remove(x, rigid, duals)
+		}
+		solver, iterations, err := probe(ctx, stiffness, c, options, inertia, confine)
+		if err != nil {
+			return nil, err
+		}
+		var pairs []eigen.Pair
+		pairs, report, err = lowest(ctx, eigen.Problem{
+			A: c.Projected(minusMass), B: c.Projected(stiffness), Confine: confine, Size: n, Want: want - len(rigid), Progress: options.Progress,
+		}, solver, iterations)
+		if err != nil {
+			return nil, err
+		}
+		for _, pair := range pairs {
+			linalg.Combine(pair.Vector, 0, pair.Vector, 1/math.Sqrt(-pair.Value))
+			modes = append(modes, Mode{Value: math.Sqrt(max(0, -1/pair.Value-shift)) / (2 * math.Pi), Shape: pair.Vector, Residual: pair.Residual})
+		}
+	}
+	out := &Modes{physics.NewSolution(s, n, report), modes}
+	for axis := range 3 {
+		unit := geom.Axis(axis)
+		shaken := inertia(slices.Repeat(unit[:], len(s.Nodes)))
+		for i := range modes {
+			share := linalg.Dot(modes[i].Shape, shaken)
+			modes[i].EffectiveMass[axis] = share * share
+		}
+	}
+	for i := range modes {
+		modes[i].Shape = out.Spread(modes[i].Shape, 3)
+	}
+	return out, nil
+}
+
+// probe sets a solver up and tries it on one load, which lets it choose a
+// preconditioner. It returns the iterations of a full solve.
+func probe(ctx context.Context, a *fem.Operator, c *fem.Constraints, options fem.Options, inertia func([]float64) []float64, confine func([]float64)) (*fem.Solver, int, error) {
+	options.Progress = nil
+	solver, err := fem.NewSolver(ctx, a, c, options)
+	if err != nil {
+		return nil, 0, err
+	}
+	x := raw.Make[float64](a.Size())
+	for i := range x {
+		x[i] = 1 + linalg.Noise(i)
+	}
+	confine(x)
+	b := inertia(x)
+	clear(x)
+	solver.Scale = 1e4 * linalg.Norm(b) // half the digits are enough to tell
+	report, err := solver.Solve(ctx, x, b)
+	return solver, 3 * report.Iterations / 2, err
+}
+
+// rigidModes returns the motions that the supports leave free, orthonormal under
+// the mass, and each times the mass.
+func rigidModes(c *fem.Constraints, inertia func([]float64) []float64) (modes, duals [][]float64) {
+	bodyOf, solids := c.Bodies()
+	for body := range solids {
+		for _, motion := range motionsOf(c, bodyOf, body) {
+			shape := raw.Make[float64](3 * len(c.Nodes))
+			for node, x := range c.Nodes {
+				u := motion.Direction
+				if motion.Turns {
+					u = u.Cross(x.Sub(motion.Point))
+				}
+				if int(bodyOf[node]) == body {
+					copy(shape[3*node:], u[:])
+				}
+			}
+			c.Project(shape)
+			linalg.Remove(shape, modes, duals)
+			linalg.Remove(shape, modes, duals) // twice, for a part far from the origin
+			linalg.Combine(shape, 0, shape, 1/math.Sqrt(linalg.Dot(shape, inertia(shape))))
+			modes, duals = append(modes, shape), append(duals, inertia(shape))
+		}
+	}
+	return modes, duals
+}
+
+// prestress is the law of G for one batch of cells: σ at each point.
+type prestress [4][3][3]lane.Pack
+
+func (σ *prestress) Flux(points []fem.Gradient) { stiffen(points, σ) }
+
+func stiffen(points []fem.Gradient, σ *prestress) {
+	var x simd.Float64s
+	for q := range points {
+		for i := range 3 {
+			g := &points[q][i]
+			for l := 0; l <= lane.Count-x.Len(); l += x.Len() {
+				x = lane.Load(&g[0], l)
+				y, z := lane.Load(&g[1], l), lane.Load(&g[2], l)
+				for j := range 3 {
+					lane.Store(&g[j], l, lane.Dot(&σ[q][j], l, x, y, z))
+				}
+			}
+		}
+	}
+}
+
+// Buckle finds the lowest positive factors on the loads at which the body loses its
+// stability. The loads keep their directions. Shapes have a largest displacement
+// of one.
+//
+// It returns fewer modes than wanted if the rest would take strains of order one,
+// as in a body under tension.
+func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*Modes, error) {
+	k, n := s.stiffness, s.stiffness.Size()
+	stresses, squeeze := raw.Make[prestress](k.Batches), make([]float64, k.CellCount())
+	k.Sample(s.Displacement[:n], func(cell *fem.Sampled) {
+		for q := range cell.Points {
+			σ := s.problem.stressAt(k.Space, cell, q)
+			most, least := σ.Principal()
+			squeeze[cell.Cell] = max(squeeze[cell.Cell], (-least-1e-6*most)/s.problem.Materials[cell.Solid].Young)
+			for i, row := range σ.Mat() {
+				for j, v := range row {
+					stresses[cell.Batch][q][i][j][cell.Lane] = v
+				}
+			}
+		}
+	})
+	var modes []Mode
+	var pairs []eigen.Pair
+	var report fem.Convergence
+	// Above this θ, the factor would crush the material where it is squeezed most.
+	floor := 4 * slices.Max(squeeze)
+	if floor > 0 {
+		geometric := k.Clone()
+		geometric.SetVaryingStiffness(func(batch int) fem.Law { return &stresses[batch] })
+		var err error
+		pairs, report, err = lowest(ctx, eigen.Problem{
+			A: s.constraints.Projected(geometric), B: s.constraints.Projected(k), Confine: s.constraints.Project,
+			Size: n, Want: want, Floor: floor, Progress: options.Progress,
+		}, s.solver, s.Convergence.Iterations)
+		if err != nil {
+			return nil, err
+		}
+	}
+	out := &Modes{Solution: physics.NewSolution(k.Space, n, report)}
+	for _, pair := range pairs {
+		if pair.Value >= -floor {
+			break
+		}
+		largest := 0.0
+		for u := range slices.Chunk(pair.Vector, 3) {
+			largest = max(largest, geom.Vec(u).Norm())
+		}
+		linalg.Combine(pair.Vector, 0, pair.Vector, 1/largest)
+		modes = append(modes, Mode{Value: -1 / pair.Value, Shape: out.Spread(pair.Vector, 3), Residual: pair.Residual})
+	}
+	out.Modes = modes
+	return out, nil
+}

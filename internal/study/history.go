@@ -1,0 +1,97 @@
+package study
+
+import (
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/proofload/proofload/internal/physics"
+	"github.com/proofload/proofload/internal/store"
+	"github.com/proofload/proofload/internal/units"
+	"github.com/proofload/proofload/internal/vtk"
+)
+
+// Stepping is the user's march through time.
+type Stepping struct {
+	Timestep units.Quantity `json:"timestep" unit:"s" range:"(0,)" doc:"The length of a step."`
+	Steps    int            `json:"steps" range:"[1,10000]" doc:"How many."`
+	Order    int            `json:"order" default:"1" range:"[1,2]" doc:"1 is backward Euler; 2, BDF2, is far more accurate."`
+	Frames   int            `json:"frames" default:"10" range:"[1,200]" doc:"How many evenly spaced steps have their fields written, beside those that observations name."`
+}
+
+func (b *binding) march(s Stepping) physics.Stepping {
+	b.stepping = &s
+	return physics.Stepping{Step: s.Timestep.Value, Steps: s.Steps, Order: s.Order}
+}
+
+// at returns the time of a step, or nil in a steady study.
+func (s *Stepping) at(step int) *units.Quantity {
+	if s == nil {
+		return nil
+	}
+	return &units.Quantity{Value: units.Round(float64(step)*s.Timestep.Value, 13), Units: "s"}
+}
+
+// step returns the step that ends at a time, or 0 if none does.
+func (s *Stepping) step(t float64) int {
+	if s == nil {
+		return 0
+	}
+	exact := t / s.Timestep.Value
+	if k := math.Round(exact); math.Abs(exact-k) <= 1e-9*k && k <= float64(s.Steps) {
+		return int(k)
+	}
+	return 0
+}
+
+// history is the numbers of every step, in SI.
+type history struct {
+	store.Record
+	Values    [][]float64  `json:"values"` // by observation and by step
+	Summaries []summarised `json:"summaries"`
+}
+
+type summarised struct {
+	Step  int     `json:"step"`
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+}
+
+// writeHistory stores the history for queries and as a table, and lists the frames
+// in a series.
+func (r *recorder) writeHistory() (err error) {
+	r.history.Format, r.Stepping = store.Format, r.stepping
+	if r.History, err = r.store.PutJSON("history.json", r.history); err != nil {
+		return err
+	}
+	table, err := r.store.Put("history.csv", "text", func(w io.Writer) error {
+		number := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+		rows := [][]string{{"time [s]"}}
+		for k := range r.stepping.Steps {
+			rows = append(rows, []string{number(r.stepping.at(k + 1).Value)})
+		}
+		for i, o := range r.observations {
+			s := r.unit(o.Observation)
+			for k, si := range r.history.Values[i] {
+				value, unit := r.shown(si, s)
+				if rows[k+1] = append(rows[k+1], number(value)); k == 0 {
+					rows[0] = append(rows[0], o.ID+" ["+unit+"]") // an id starts with a letter, so no spreadsheet runs it
+				}
+			}
+		}
+		return csv.NewWriter(w).WriteAll(rows)
+	})
+	if err != nil {
+		return err
+	}
+	var frames []vtk.Frame
+	var earlier []store.Ref
+	for _, file := range r.Files {
+		frames, earlier = append(frames, vtk.Frame{Time: file.Time.Value, File: store.Beside(file.Artifact)}), append(earlier, file.Artifact)
+	}
+	series, err := r.store.Put("series.pvd", "text", func(w io.Writer) error { return vtk.WritePVD(w, frames) })
+	r.Outputs = slices.Concat(r.Outputs, []store.Ref{series, table}, earlier[:len(earlier)-1])
+	return err
+}
