@@ -87,6 +87,7 @@ func TestPipeFlow(t *testing.T) {
 	_, v = u.solve(edit(pipe, `"flow-rate","flowRate":"1 mL/s"`, `"velocity","velocity":["0 m/s","0 m/s","10 mm/s"]`))
 	near.Relative(t, "the flux of a uniform inlet", v["q"], 0.01*area, 1e-3)
 	_, v = u.solve(edit(pipe, "no-slip", "slip"))
+	near.Absolute(t, "the drag of a slip wall", v["drag"], 0, 0.01*drop*area+1e-7*1e5*area)
 	near.Relative(t, "the speed of a plug", v["peak"], 1e-6/area, 1e-3)
 
 	for cause, edits := range map[string][]string{

@@ -85,7 +85,8 @@ func ReadHeader(file []byte) (Header, error) {
 
 // appendReferences appends each number that follows a #.
 func appendReferences(ids []int, text []byte) []int {
-	for found := false; ; {
+	var found bool
+	for {
 		if _, text, found = bytes.Cut(text, []byte("#")); !found {
 			return ids
 		}

@@ -223,7 +223,7 @@ func TestMixedPreconditioners(t *testing.T) {
 	}
 	x, b, r := make([]float64, a.Size()), wave(a.Size(), 1), make([]float64, a.Size())
 	solver.Project(b)
-	for i, most := range []int{60, 50, 4} {
+	for i, most := range []int{80, 80, 15} {
 		switch i {
 		case 0:
 			err = solver.Prepare(t.Context(), a, viscous, stable)

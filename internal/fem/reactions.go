@@ -40,7 +40,7 @@ type claim struct {
 // A node where supports meet has one imbalance for all of them. Each face first
 // takes what the recovered flux says it carries there, and the small remainder is
 // shared by area. flux gives that at a point of a facet of the recovered mesh.
-func (c *Constraints) Reactions(imbalance []float64, recovered *mesh.Mesh, flux func(*Point) geom.Vec) (flows Flows) {
+func (c *Constraints) Reactions(imbalance []float64, recovered *mesh.Mesh, flux func(face int, p *Point) geom.Vec) (flows Flows) {
 	claims := map[int32][]*claim{}
 	for _, s := range c.supports {
 		for _, tag := range s.Tags {
@@ -59,7 +59,7 @@ func (c *Constraints) Reactions(imbalance []float64, recovered *mesh.Mesh, flux 
 			facets, size := c.Face(tag).Facets, c.FacetSize()
 			points, at := len(NewRule(2, c.Order, 2*c.Order).Weights), 0
 			Walk(recovered, 2, recovered.Face(tag).Facets, func(p *Point) {
-				traction := flux(p)
+				traction := flux(tag, p)
 				for i, node := range facets[at/points*size:][:size] {
 					own[node].weight += p.Weight
 					own[node].estimate = own[node].estimate.AddScaled(p.Weight*p.N[i], traction)
@@ -99,7 +99,7 @@ func share(reaction geom.Vec, span geom.Mat, claims []*claim) []geom.Vec {
 
 // Slant returns the nodal forces that a normal stress on the curved faces of normal
 // supports has along the free directions, and their sum on each face. It returns nil
-// if there is no such face. stress is as flux is for Reactions.
+// if there is no such face. stress takes points of the recovered mesh.
 func (c *Constraints) Slant(recovered *mesh.Mesh, stress func(*Point) float64) (forces []float64, flows Flows) {
 	points := len(NewRule(2, c.Order, 2*c.Order).Weights)
 	for _, s := range c.supports {

@@ -177,7 +177,7 @@ func (r *recorder) conclude(out *outcome) error {
 		}
 	}
 	r.Diagnostics = slices.Concat(r.Diagnostics, out.notes, []string{"Values are those of this one mesh, and their discretisation error is not estimated. Confirm a close result on a finer mesh."})
-	r.Modes, r.evidence.Mesh.Unknowns = out.modes, out.Unknowns
+	r.Modes, r.Mesh.Unknowns = out.modes, out.Unknowns
 	for i := range r.Summaries {
 		r.Summaries[i].Source = r.Outputs[1]
 	}
@@ -186,6 +186,6 @@ func (r *recorder) conclude(out *outcome) error {
 			return err
 		}
 	}
-	r.evidence.Observations, r.Acceptance = r.present(r.readings, &r.evidence, r.history)
+	r.Observations, r.Acceptance = r.present(r.readings, &r.evidence, r.history)
 	return nil
 }

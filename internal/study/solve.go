@@ -35,7 +35,7 @@ func solveJob(ctx context.Context, run *job.Run) (any, error) {
 	}
 	run.Stage("solve", 0.4)
 	rec := &recorder{prepared: p, store: run.Store, evidence: evidence{Version: host.Version, Source: p.file.Source, Prepared: p.ref, MeshRef: p.file.Mesh, Case: p.file.Case}}
-	rec.evidence.Mesh, rec.Diagnostics, rec.Timings = new(p.meshSize()), p.file.Diagnostics, &p.timings
+	rec.Mesh, rec.Diagnostics, rec.Timings = new(p.meshSize()), p.file.Diagnostics, &p.timings
 
 	start, post := time.Now(), time.Duration(0)
 	space := fem.NewSpace(p.mesh)

@@ -42,13 +42,13 @@ var cases = []struct {
 
 // timing is one run of one solver. The tags are those of the peers' output.
 type timing struct {
-	Solver       string  `json:"peer"`
-	Seconds      float64 `json:"seconds"`
-	PeakMiB      int64   `json:"peak_mib"`
-	Displacement float64 `json:"displacement_magnitude_max"`
-	Temperature  float64 `json:"temperature_max"`
-	Speed float64 `json:"velocity_magnitude_max"`
-	Frequencies []float64 `json:"eigenfrequency"`
+	Solver       string    `json:"peer"`
+	Seconds      float64   `json:"seconds"`
+	PeakMiB      int64     `json:"peak_mib"`
+	Displacement float64   `json:"displacement_magnitude_max"`
+	Temperature  float64   `json:"temperature_max"`
+	Speed        float64   `json:"velocity_magnitude_max"`
+	Frequencies  []float64 `json:"eigenfrequency"`
 
 	values   []float64
 	whole    float64

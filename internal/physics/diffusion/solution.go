@@ -59,7 +59,7 @@ func (s *Solution) Entering() fem.Flows {
 		return s.entering
 	}
 	y := s.system
-	s.entering = y.constraints.Reactions(y.solver.Imbalance, s.Mesh, func(at *fem.Point) geom.Vec {
+	s.entering = y.constraints.Reactions(y.solver.Imbalance, s.Mesh, func(_ int, at *fem.Point) geom.Vec {
 		var flux geom.Vec
 		at.Interpolate(flux[:], s.Flux(), at.Nodes)
 		return geom.Vec{-flux.Dot(at.Normal)}

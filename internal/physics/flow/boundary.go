@@ -180,9 +180,10 @@ func (b *boundary) developed(r mesh.Region) []geom.Vec {
 type mend struct {
 	node int32
 	ends [2]int32 // the corners whose pressures it takes the mean of
-	// leak is the node's ∫ ∇N that no opening accounts for. On a curved slip face it
-	// is the part of the consistent normal, ∮ N n, across the CAD normal. Taking it out
-	// of both equations keeps mass exactly, and a uniform pressure at rest.
+	// leak is a part of the node's ∫ p ∇N that must not act. On a curved slip face it is
+	// ∮ p N n: this consistent normal is not quite the CAD normal along which the node
+	// is held. In curved cells it is the quadrature's error. Taking it out of both
+	// equations keeps mass exactly, and a uniform pressure at rest.
 	leak geom.Vec
 	// bend is μ ∮ N ∇n, which turns ∂u/∂n = 0 on a curved slip face into zero shear stress.
 	bend geom.Mat
@@ -194,21 +195,32 @@ func (b *boundary) mends(push []float64) (list []mend) {
 	for _, o := range b.Openings {
 		fem.AddLoad(push, m, o.Region, func(p *fem.Point) geom.Vec { return p.Normal })
 	}
-	b.constraints.Project(push)
-	bends := map[int32]geom.Mat{}
+	bends, linear := map[int32]geom.Mat{}, fem.NewRule(2, 1, 4).Shapes
 	for _, tag := range b.Slip.Tags {
 		face := m.Face(tag)
 		for i := range len(face.Normals) / 6 {
 			viscosity := b.Fluids[m.SolidOf(int(face.Owners[i]))].Viscosity
-			fem.Walk(m, 2, face.Facets[6*i:][:6], func(p *fem.Point) {
+			nodes, point := face.Facets[6*i:][:6], 0
+			var leaks [6][3]geom.Vec
+			fem.Walk(m, 2, nodes, func(p *fem.Point) {
+				for k := range 18 {
+					leaks[k/3][k%3] = leaks[k/3][k%3].AddScaled(p.Weight*p.N[k/3]*linear[point].N[k%3], p.Normal)
+				}
+				point++
 				for k, slope := range p.SurfaceSlopes(m) {
 					for j, node := range p.Nodes {
 						bends[node] = bends[node].AddOuter(viscosity*p.Weight*p.N[j], face.Normals[6*i+k], slope)
 					}
 				}
 			})
+			for k := range 18 {
+				node, corner := nodes[k/3], nodes[k%3]
+				list = append(list, mend{node: node, ends: [2]int32{corner, corner}, leak: leaks[k/3][k%3]})
+				*(*geom.Vec)(push[3*node:]) = geom.Vec(push[3*node:]).Add(leaks[k/3][k%3])
+			}
 		}
 	}
+	b.constraints.Project(push)
 	seen := make([]bool, len(m.Nodes))
 	for c := range m.CellCount() {
 		nodes := m.Cell(c)

@@ -86,6 +86,12 @@ func (s *Solution) Balance() float64 {
 	return physics.Imbalance(math.Abs(net), gross/2, 0)
 }
 
+// bent reports whether a face is a curved slip face. The mends take the pressure out of
+// its residual.
+func (b *boundary) bent(tag int) bool {
+	return slices.Contains(b.Slip.Tags, tag) && b.space.Face(tag).Normals != nil
+}
+
 // Forces returns what the fluid exerts on each face. It comes from the residual,
 // which is far more accurate than the stress at a wall.
 func (s *Solution) Forces() fem.Flows {
@@ -104,17 +110,27 @@ func (s *Solution) Forces() fem.Flows {
 			dst[i] = y.Fluids[cell.Solid].Viscosity * cell.Points[q].Gradient[i/3][i%3]
 		}
 	})
-	s.forces = y.constraints.Reactions(y.imbalance[:n], s.Mesh, func(p *fem.Point) geom.Vec {
+	s.forces = y.constraints.Reactions(y.imbalance[:n], s.Mesh, func(tag int, p *fem.Point) geom.Vec {
 		var g [10]float64
 		p.Interpolate(g[:9], viscous, p.Nodes)
-		p.Interpolate(g[9:], pressure, p.Nodes)
+		if p.Interpolate(g[9:], pressure, p.Nodes); y.bent(tag) {
+			g[9] = offset(p)
+		}
 		return geom.Mat{geom.Vec(g[0:]), geom.Vec(g[3:]), geom.Vec(g[6:])}.Apply(p.Normal).AddScaled(offset(p)-g[9], p.Normal)
 	})
 	on := func(tag int, pressure func(*fem.Point) float64) geom.Vec {
 		return fem.Integrate(y.space.Mesh, mesh.Region{Dimension: 2, Tags: []int{tag}}, func(p *fem.Point) geom.Vec { return p.Normal.Scale(pressure(p)) })
 	}
 	for i, f := range s.forces {
-		s.forces[i].Resultant = fem.Resultant{Force: on(f.Tag, offset).Sub(f.Force)}
+		level := offset
+		if y.bent(f.Tag) {
+			level = func(p *fem.Point) float64 {
+				var whole [1]float64
+				p.Interpolate(whole[:], pressure, p.Nodes)
+				return whole[0]
+			}
+		}
+		s.forces[i].Resultant = fem.Resultant{Force: on(f.Tag, level).Sub(f.Force)}
 	}
 	for _, o := range y.Openings {
 		for _, tag := range o.Tags {
@@ -125,18 +141,18 @@ func (s *Solution) Forces() fem.Flows {
 }
 
 // Reynolds returns the larger of two kinds of Reynolds number: each port's, from its
-// mean speed and hydraulic diameter, and each solid's, from its root-mean-square
-// speed and four times its volume over the area of its walls.
+// mean speed and hydraulic diameter, and each solid's, from its mean speed and
+// four times its volume over the area of its walls, or its cube root if that is less.
 func (s *Solution) Reynolds() float64 { return s.system.reynolds() }
 
 func (s *system) reynolds() (largest float64) {
 	m := s.space.Mesh
-	squares, volumes := make([]float64, m.CellCount()), make([]float64, m.CellCount())
+	speeds, volumes := make([]float64, m.CellCount()), make([]float64, m.CellCount())
 	s.geometry.Sample(s.x, func(cell *fem.Sampled) {
 		for _, p := range cell.Points {
 			var u geom.Vec
 			p.Interpolate(u[:], s.x, m.Cell(cell.Cell))
-			squares[cell.Cell], volumes[cell.Cell] = squares[cell.Cell]+p.Weight*u.Dot(u), volumes[cell.Cell]+p.Weight
+			speeds[cell.Cell], volumes[cell.Cell] = speeds[cell.Cell]+p.Weight*u.Norm(), volumes[cell.Cell]+p.Weight
 		}
 	})
 	wetted, ports := make([]float64, len(m.Solids)), s.ports()
@@ -166,7 +182,7 @@ func (s *system) reynolds() (largest float64) {
 	for i, solid := range m.Solids {
 		volume := floats.Sum(volumes[solid.First:solid.End])
 		width := min(4*volume/wetted[i], math.Cbrt(volume))
-		largest = max(largest, s.Fluids[i].Density*math.Sqrt(floats.Sum(squares[solid.First:solid.End])/volume)*width/s.Fluids[i].Viscosity)
+		largest = max(largest, s.Fluids[i].Density*floats.Sum(speeds[solid.First:solid.End])/volume*width/s.Fluids[i].Viscosity)
 	}
 	return largest
 }

@@ -177,7 +177,7 @@ func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (
 	if err := out.equilibrate(ctx, solver, u, b); err != nil {
 		return nil, err
 	}
-	out.Reactions = append(out.Reactions, constraints.Reactions(solver.Imbalance, out.Mesh, func(at *fem.Point) geom.Vec {
+	out.Reactions = append(out.Reactions, constraints.Reactions(solver.Imbalance, out.Mesh, func(_ int, at *fem.Point) geom.Vec {
 		var σ Tensor
 		at.Interpolate(σ[:], out.Stress, at.Nodes)
 		return σ.Mat().Apply(at.Normal)
