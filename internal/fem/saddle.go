@@ -69,6 +69,7 @@ func (s *MixedSolver) Project(x []float64) { s.c.Project(x[:3*len(s.c.Nodes)]) }
 // its velocity block, and one that is stable with linear velocities.
 func (s *MixedSolver) Prepare(ctx context.Context, fine, symmetric, coarse *Operator) (err error) {
 	s.factor, s.mend, s.gmres.M = nil, nil, linalg.Func(s.cycle)
+	runtime.GC() // the last factor is most of what this process holds
 	n, blocks, matrix := 3*len(s.c.Nodes), symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
 	s.c.eliminate(matrix, nil)
 	if s.Weights == nil {
@@ -119,7 +120,7 @@ func (s *MixedSolver) Worth() float64 {
 // Factor makes the preconditioner a factor of the system itself. Worth must be finite.
 func (s *MixedSolver) Factor(ctx context.Context, a *Operator) error {
 	s.factor, s.smoother, s.whole.factor, s.mend = nil, nil, nil, nil
-	runtime.GC() // the last factor is most of what this process holds
+	runtime.GC()
 	s.gmres.M = linalg.Func(func(x, b []float64) {
 		clear(x)
 		s.whole.correct(x, b)

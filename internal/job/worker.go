@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -75,6 +76,8 @@ func (r *Run) Running() error {
 func Work(workspace, id string, handlers map[string]Handler) error {
 	lock := host.Inherited("lock")
 	defer lock.Close()
+	// The heap is a few large arrays without pointers, so collecting often costs little.
+	debug.SetGCPercent(40)
 	s := Supervisor{Store: &store.Store{Dir: workspace}}
 	s.Store.Scratch = s.path(id, scratchDir)
 	state, err := s.read(id)
