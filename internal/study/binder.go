@@ -21,10 +21,11 @@ type binding struct {
 	fault    *fault.Error
 	warnings []Issue
 
-	groups    []mesh.Group // the selections that carry a material or a condition
-	densities []float64    // of each solid, or 0 if none is given
-	stepping  *Stepping
-	modes     int
+	groups     []mesh.Group // the selections that carry a material or a condition
+	densities  []float64    // of each solid, or 0 if none is given
+	stepping   *Stepping
+	unresolved float64 // the largest share of an expression that the steps miss
+	modes      int
 	// wrongValue is the first value out of range that an expression gave.
 	wrongValue atomic.Pointer[fault.Error]
 }

@@ -19,8 +19,8 @@ import (
 var laminarFlow = &entry{
 	Variant: schema.Case[flowBlock]("laminar-flow", "Incompressible laminar flow, steady or from rest. The solids of the model are the fluid."),
 	boundaries: schema.OneOf[flowBoundary]("kind",
-		schema.Case[opening]("pressure", "An opening, with μ ∂u/∂n − p n = −pressure × n. Where flow enters, place it at the end of a straight run."),
-		schema.Case[velocity]("velocity", "An inlet or a moving wall. A wall holds on shared edges, and a uniform inlet is scaled up to keep its flux."),
+		schema.Case[opening]("pressure", "An opening, with μ ∂u/∂n − p n = −pressure × n. Where flow enters, place it at the end of a straight run; above a Reynolds number of 200, use a flow-rate there."),
+		schema.Case[velocity]("velocity", "An inlet or a moving wall. A wall holds on shared edges, and a uniform inlet is scaled up across its faces to keep its flux."),
 		schema.Case[flowRate]("flow-rate", "An inlet with the fully developed profile of its faces; negative flows out."),
 		schema.Case[noSlip]("no-slip", "A wall at rest."),
 		schema.Case[slip]("slip", "No flow across and no shear: a symmetry plane."),
@@ -150,6 +150,8 @@ func (f *flowBlock) bind(b *binder) problem {
 
 func (*flowProblem) admits(*observation) error { return nil }
 
+const freeInflowAdvice = "At such speeds a pressure does not settle the profile with which fluid enters. Make the inlet a flow-rate and read its pressure"
+
 func (p *flowProblem) explain(err error) error {
 	if closed, ok := errors.AsType[*flow.ClosedError](err); ok {
 		return p.loose(closed.Solid, fmt.Sprintf("has a net inflow of %.3g m3/s and no opening, which an incompressible fluid cannot do. Make an outlet a pressure boundary.", closed.Net))
@@ -165,6 +167,9 @@ func (p *flowProblem) explain(err error) error {
 			return fault.New(fault.SolverFailed, "The flow did not converge, even with little inertia: the mesh is too coarse for the passages, or the flow is far from laminar. Put at least three elements across each passage.")
 		case d.Reynolds/math.Sqrt(d.Share) > flow.LaminarLimit:
 			return fault.New(fault.SolverFailed, "The flow is not laminar: its Reynolds number is %.0f or more, and the limit is %d. Proofload has no model of turbulence, so check the flow rate, viscosity and units.", d.Reynolds/math.Sqrt(d.Share), flow.LaminarLimit)
+		}
+		if len(p.Inlets) == 0 {
+			return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f. %s, or refine the mesh.", d.Reynolds, freeInflowAdvice)
 		}
 		return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)
 	}
@@ -196,6 +201,9 @@ func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 					newCheck("mass_balance", numericalKind, solution.Balance(), balanceLimit, solution.Balance() <= balanceLimit, "The mesh is too coarse at the curved faces. Refine it."),
 					newCheck("reynolds_number", assumption, reynolds, flow.LaminarLimit, reynolds <= flow.LaminarLimit, "The real flow is probably turbulent, not laminar, and loses more pressure than this."),
 				}}
+				if p.Transient == nil && len(p.Inlets) == 0 {
+					r.checks = append(r.checks, newCheck("free_inflow", assumption, reynolds, flow.FreeInflowLimit, reynolds <= flow.FreeInflowLimit, freeInflowAdvice+"."))
+				}
 				for i, in := range p.Inlets {
 					r.loads = append(r.loads, newLoad(p.inlets[i], s.Mesh, in.Region, "m3/s", -solution.Outflow(in.Region)))
 				}

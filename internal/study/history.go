@@ -46,6 +46,31 @@ func (s *Stepping) step(t float64) int {
 	return 0
 }
 
+// misses returns the share of a function's integral that its values at the ends of
+// the steps get wrong. It is measured from the function's value nearest zero.
+func (s *Stepping) misses(f func(t float64) float64) float64 {
+	samples, base := max(16, 20000/s.Steps), math.Inf(1)
+	means, ends := make([]float64, s.Steps), make([]float64, s.Steps)
+	for k := range s.Steps {
+		ends[k] = f(float64(k+1) * s.Timestep.Value)
+		for i := range samples {
+			v := f((float64(k) + (float64(i)+0.5)/float64(samples)) * s.Timestep.Value)
+			if means[k] += v / float64(samples); math.Abs(v) < math.Abs(base) {
+				base = v
+			}
+		}
+	}
+	var missed, whole float64
+	for k, mean := range means {
+		missed += min(math.Abs(mean-ends[k]), math.Abs(mean-(ends[k]+ends[max(0, k-1)])/2))
+		whole += max(math.Abs(mean-base), math.Abs(ends[k]-base))
+	}
+	if !(missed > 1e-9*math.Abs(base)*float64(s.Steps)) {
+		return 0
+	}
+	return missed / whole
+}
+
 // history is the numbers of every step, in SI.
 type history struct {
 	store.Record

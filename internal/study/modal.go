@@ -36,7 +36,7 @@ var modal = &entry{
 var buckling = staticStructural.variant(func(e *entry) {
 	e.Variant = schema.Case[bucklingBlock]("buckling", "A static study, and the factors on all its loads at which the perfect shape loses its stability.")
 	e.controls = []string{"linear-eigenvalue", "up-to-100-modes"}
-	e.notes = []string{"Gravity and prescribed displacements are scaled with the loads, and all keep their directions. Real shells buckle far below this factor."}
+	e.notes = []string{"Gravity and prescribed displacements are scaled with the loads, and all keep their directions. A pressure is also tried as a fluid's, which follows its faces, and the lower factor counts. Real shells buckle far below this factor."}
 	e.totals = append([]total{{name: "buckling_factor", unit: "1", doc: "Of the given mode.", mode: true}}, e.totals...)
 	e.example = `{"kind":"buckling","modes":2,"defaultBoundary":"free","materials":[{"selection":"body","youngsModulus":"69 GPa","poissonRatio":0.33}],` +
 		`"boundaries":[{"selection":"a","kind":"fixed-displacement"},{"selection":"b","kind":"force","force":["-500 N","0 N","0 N"]}]}`
@@ -88,8 +88,12 @@ func (p modalProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 	}
 	out := &outcome{Solution: &found.Solution, totals: totals{}, review: func() review { return review{} }}
 	out.addModes(found, "eigenfrequency", "Hz", "kg^-0.5")
+	largest := 0.0
+	for _, m := range found.Modes {
+		largest = max(largest, m.EffectiveMass.Norm())
+	}
 	for i, m := range found.Modes {
-		mass := rounded(m.EffectiveMass, m.EffectiveMass.Norm())
+		mass := rounded(m.EffectiveMass, largest)
 		out.modes[i].Frequency, out.modes[i].EffectiveMass = &m.Value, new(geom.Vec{units.Round(mass[0], 6), units.Round(mass[1], 6), units.Round(mass[2], 6)})
 	}
 	return emit(out)
@@ -145,6 +149,19 @@ func (p bucklingProblem) solve(ctx context.Context, s *fem.Space, options fem.Op
 	}
 	if usage := p.usage(rest); usage != nil && len(found.Modes) > 0 && found.Modes[0].Value*slices.Max(usage) > 1 {
 		out.notes = append(out.notes, fmt.Sprintf("The material yields at %.3g times the loads, before the first buckling factor. The part fails at the lower of the two.", 1/slices.Max(usage)))
+		elastic := out.totals["buckling_factor"]
+		out.totals["buckling_factor"] = func(o *observation) (reading, error) {
+			r, err := elastic(o)
+			r.yields = 1 / slices.Max(usage)
+			return r, err
+		}
+	}
+	if before := out.review; len(found.Modes) > 0 {
+		out.review = func() review {
+			r, first := before(), found.Modes[0].Value
+			r.checks = append(r.checks, newCheck("stability", assumption, first, 1, first >= 1, "The part buckles before it carries these loads. Lower them, or stiffen it."))
+			return r
+		}
 	}
 	return emit(out)
 }

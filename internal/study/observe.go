@@ -50,6 +50,7 @@ type reading struct {
 	method   string
 	location *geom.Vec
 	rigid    bool
+	yields   float64 // if not zero, the factor on the loads at which the part yields before it buckles
 	step     int
 	reason   string // why there is no value
 }

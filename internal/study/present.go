@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -120,6 +121,14 @@ func (p *presenter) present(readings []reading, e *evidence, h history) (observe
 		a := Acceptance{c.Observation, Inconclusive, observed[i].Value, c.Operator, &threshold, unit, observed[i].Reason}
 		if a.Value != nil {
 			a.Status, a.Reason = judge(c, readings[i].value, e.Checks)
+		}
+		if r := readings[i]; a.Status == Pass && r.yields > 0 && r.yields < c.Threshold.Value && c.Threshold.Value <= r.value {
+			a.Status, a.Reason = Inconclusive, fmt.Sprintf("The material yields at %.3g times the loads, so the part never reaches this factor.", r.yields)
+		}
+		if a.Status == Pass && e.Stepping != nil && p.Observations[i].Time == nil {
+			if k := slices.IndexFunc(h.Values[i], func(v float64) bool { status, _ := judge(c, v, nil); return status == Fail }); k >= 0 {
+				a.Reason = fmt.Sprintf("It holds at the last step, but not at %g s. See the observation's least and greatest, and give it a time to judge another step.", e.Stepping.at(k+1).Value)
+			}
 		}
 		acceptance = append(acceptance, a)
 	}

@@ -171,6 +171,10 @@ func (r *recorder) conclude(out *outcome) error {
 	if r.entry != modal {
 		r.Checks = slices.Insert(r.Checks, 0, numerical("residual", c.Residual, min(max(residualLimit, 10*c.Floor), 1e-3)))
 	}
+	if r.stepping != nil {
+		r.Checks = append(r.Checks, newCheck("load_sampling", numericalKind, r.unresolved, samplingLimit, r.unresolved <= samplingLimit,
+			"An expression changes within a step, and only the steps' ends are read. Use a shorter timestep."))
+	}
 	for _, check := range r.Checks {
 		if check.Status == Fail {
 			r.Diagnostics = append(r.Diagnostics, check.Message)

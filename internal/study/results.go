@@ -163,7 +163,9 @@ func (e *evidence) moveTo(step int, p presenter, h history) {
 			summaries = append(summaries, Summary{s.Name, h.Summaries[i].Value, s.Units, s.Method, e.fileAt(step), e.Stepping.at(step)})
 		}
 	}
-	e.Summaries = summaries
+	if e.Summaries = summaries; summaries == nil {
+		e.Diagnostics = append(e.Diagnostics, "This step has no summaries. Run with a larger time.frames, or name its time in an observation.")
+	}
 }
 
 // withhold marks every observation and criterion inconclusive.

@@ -195,6 +195,11 @@ func (p thermalProblem) outcome(solution *diffusion.Solution) *outcome {
 		r, coldest := balance(), slices.Min(solution.Value())
 		r.checks = append(r.checks, newCheck("above_absolute_zero", assumption, coldest, 0, coldest >= -1e-6*slices.Max(solution.Value()),
 			"More heat is drawn out than can arrive. Check the signs and sizes of the heat loads."))
+		if p.Transient != nil {
+			beyond := solution.Overshoot()
+			r.checks = append(r.checks, newCheck("temperature_bounds", numericalKind, beyond, overshootLimit, beyond <= overshootLimit,
+				"The heated layer is thinner than an element, so temperatures overshoot. Refine the mesh at those faces."))
+		}
 		return r
 	}
 	out.totals = totals{"heat_rate": outflow(solution)}

@@ -76,6 +76,9 @@ func (s site) value(key string, v Varying) physics.Value {
 	if timed && s.stepping == nil {
 		s.fail(invalid("The expression uses t, but this study has no time. Remove t.").At("%s/%s", s.path, key))
 	}
+	if timed && s.stepping != nil && !v.inSpace() {
+		s.unresolved = max(s.unresolved, s.stepping.misses(func(t float64) float64 { return v.formula.At(formula.Values{3: t}) }))
+	}
 	return physics.Value{Timed: timed, At: func(x geom.Vec, t float64) float64 {
 		value := v.unit.ToSI(v.formula.At(formula.Values{x[0], x[1], x[2], t}))
 		if err := v.limits.Check(value); err != nil || !(math.Abs(value) < 1e30) {

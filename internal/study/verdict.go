@@ -21,9 +21,11 @@ const (
 
 // The limits of the numerical checks.
 const (
-	residualLimit = 1e-6
-	balanceLimit  = 1e-4
-	volumeLimit   = 0.01
+	residualLimit  = 1e-6
+	balanceLimit   = 1e-4
+	volumeLimit    = 0.01
+	samplingLimit  = 0.25
+	overshootLimit = 0.02
 )
 
 // The kinds of check. A failed numerical one voids every criterion; a failed

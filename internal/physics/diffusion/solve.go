@@ -34,6 +34,7 @@ type system struct {
 	u, b   []float64 // u is measured from the datum
 	report fem.Convergence
 	stored func() float64 // the rate at which the body's content grows
+	bounds bounds
 }
 
 // Solve calls visit with the steady solution, or with that of each step in turn.
@@ -181,6 +182,7 @@ func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*
 	for i, x := range s.space.Nodes {
 		s.u[i] = in.Initial.At(x, 0) - s.datum
 	}
+	s.bounds = bounds{low: floats.Min(s.u), high: floats.Max(s.u)}
 	last, earlier, past, history := slices.Clone(s.u), slices.Clone(s.u), raw.Make[float64](n), raw.Make[float64](n)
 	progress := s.options.Progress
 	s.options.Progress = nil
@@ -202,6 +204,7 @@ func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*
 		if err := s.solve(ctx, a, history); err != nil {
 			return err
 		}
+		s.widen(k == 1)
 		if k == in.Order && !slices.ContainsFunc(s.Films, Film.changes) {
 			s.solver.Recycler = new(linalg.Recycler)
 		}

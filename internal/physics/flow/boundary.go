@@ -14,12 +14,14 @@ import (
 // boundary is a Problem's conditions on a space.
 type boundary struct {
 	Problem
-	space       *fem.Space
-	constraints *fem.Constraints
-	onWall      []bool
-	profiles    [][]geom.Vec // of each Inlet with a Rate: the velocity at each node for a unit inflow
-	bodyOf      []int32
-	closed      map[int32]int // the tag of a solid of each body that has no opening
+	space         *fem.Space
+	constraints   *fem.Constraints
+	still, onWall []bool               // of each node: it is on a wall at rest, and on any wall
+	sliding       []bool               // of each Inlet: it is a wall that moves along itself
+	profiles      [][]geom.Vec         // of each Inlet with a Rate: the velocity at each node for a unit inflow
+	normals       []map[int32]geom.Vec // of each Inlet
+	bodyOf        []int32
+	closed        map[int32]int // the tag of a solid of each body that has no opening
 }
 
 func (p Problem) boundary(s *fem.Space) (*boundary, error) {
@@ -29,12 +31,20 @@ func (p Problem) boundary(s *fem.Space) (*boundary, error) {
 	for _, node := range s.Simplices(p.Walls) {
 		b.onWall[node] = true
 	}
+	b.still = slices.Clone(b.onWall)
 	for i, in := range p.Inlets {
-		if supports = append(supports, fem.Support{Region: in.Region, Axes: all}); !slices.ContainsFunc(s.Simplices(in.Region), func(node int32) bool { return !b.onWall[node] }) {
+		if b.sliding = append(b.sliding, p.slides(s.Mesh, in)); b.sliding[i] {
+			for _, node := range s.Simplices(in.Region) {
+				b.onWall[node] = true
+			}
+		}
+	}
+	for i, in := range p.Inlets {
+		if supports = append(supports, fem.Support{Region: in.Region, Axes: all}); !slices.ContainsFunc(s.Simplices(in.Region), func(node int32) bool { return !b.yields(i, node) }) {
 			return nil, &BlockedError{i}
 		}
-		if in.Rate != nil {
-			b.profiles[i] = b.developed(in.Region)
+		if b.normals = append(b.normals, nodeNormals(s.Mesh, in.Region)); in.Rate != nil {
+			b.profiles[i] = b.developed(in.Region, b.normals[i])
 		}
 	}
 	var solids []int
@@ -50,6 +60,31 @@ func (p Problem) boundary(s *fem.Space) (*boundary, error) {
 	var err error
 	b.constraints, err = fem.NewConstraints(s, 3, supports)
 	return b, err
+}
+
+// slides reports whether an Inlet moves, but never across its faces.
+func (p Problem) slides(m *mesh.Mesh, in Inlet) bool {
+	if in.Rate != nil {
+		return false
+	}
+	times := []float64{0}
+	if p.Transient != nil {
+		end := p.Transient.Step * float64(p.Transient.Steps)
+		times = []float64{p.Transient.Step, end / math.E, end / math.Sqrt2, end}
+	}
+	sums := fem.Integrate(m, in.Region, func(at *fem.Point) (sum geom.Vec) {
+		for _, t := range times {
+			u := in.Velocity.At(at.X, t)
+			sum = sum.Add(geom.Vec{math.Abs(u.Dot(at.Normal)), u.Norm()})
+		}
+		return sum
+	})
+	return sums[0] <= 5e-3*sums[1]
+}
+
+// yields reports whether a wall sets the velocity at a node of an Inlet.
+func (b *boundary) yields(i int, node int32) bool {
+	return b.still[node] || b.onWall[node] && !b.sliding[i]
 }
 
 // Check finds the faults that only a mesh shows: a *BlockedError, a *ClosedError,
@@ -78,26 +113,66 @@ func outflow(m *mesh.Mesh, r mesh.Region, at func(node int32) geom.Vec) (net, gr
 	return sums[0], sums[1]
 }
 
-// velocity returns an Inlet's velocity at its nodes.
-func (b *boundary) velocity(i int, t float64) func(node int32) geom.Vec {
-	in, m, factor := b.Inlets[i], b.space.Mesh, 1.0
+// velocity returns an Inlet's velocity at its nodes. u has that of the walls.
+func (b *boundary) velocity(i int, t float64, u []float64) func(node int32) geom.Vec {
+	in, m := b.Inlets[i], b.space.Mesh
+	rim := func(node int32) geom.Vec {
+		if b.yields(i, node) {
+			return geom.Vec(u[3*node:])
+		}
+		return geom.Vec{}
+	}
 	if in.Rate != nil {
-		rate := in.Rate.At(geom.Vec{}, t)
-		return func(node int32) geom.Vec { return b.profiles[i][node].Scale(rate) }
+		dragged, _ := outflow(m, in.Region, rim) // by moving walls
+		rate := in.Rate.At(geom.Vec{}, t) + dragged
+		return func(node int32) geom.Vec { return rim(node).AddScaled(rate, b.profiles[i][node]) }
 	}
 	given := func(node int32) geom.Vec { return in.Velocity.At(m.Nodes[node], t) }
-	held := func(node int32) geom.Vec {
-		if b.onWall[node] {
-			return geom.Vec{}
+	// The walls take some of a uniform inlet's area, so the part across it is scaled up:
+	// by one factor where the flow enters, and by another where it leaves.
+	var gains [2]float64
+	across := func(node int32) (part geom.Vec, side int) {
+		speed := given(node).Dot(b.normals[i][node])
+		if speed > 0 {
+			side = 1
 		}
-		return given(node).Scale(factor)
+		return b.normals[i][node].Scale(speed), side
 	}
-	// A wall that slides along itself has no flux to keep.
-	if whole, size := outflow(m, in.Region, given); in.Uniform && math.Abs(whole) > 1e-3*size {
-		kept, _ := outflow(m, in.Region, held)
-		factor = whole / kept
+	flux := func(side int, onWall bool) float64 {
+		net, _ := outflow(m, in.Region, func(node int32) geom.Vec {
+			if part, s := across(node); s == side && b.yields(i, node) == onWall {
+				return part.Sub(rim(node))
+			}
+			return geom.Vec{}
+		})
+		return net
 	}
-	return held
+	for side := 0; in.Uniform && side < 2; side++ {
+		if kept := flux(side, false); kept != 0 {
+			gains[side] = flux(side, true) / kept
+		}
+	}
+	return func(node int32) geom.Vec {
+		if b.yields(i, node) {
+			return rim(node)
+		}
+		part, side := across(node)
+		return given(node).AddScaled(gains[side], part)
+	}
+}
+
+// nodeNormals returns the mean outward normal at each node of faces.
+func nodeNormals(m *mesh.Mesh, r mesh.Region) map[int32]geom.Vec {
+	normals := map[int32]geom.Vec{}
+	fem.Walk(m, 2, m.Simplices(r), func(p *fem.Point) {
+		for _, node := range p.Nodes {
+			normals[node] = normals[node].AddScaled(p.Weight, p.Normal)
+		}
+	})
+	for node, sum := range normals {
+		normals[node] = sum.Unit()
+	}
+	return normals
 }
 
 // impose gives the held velocities their values at time t.
@@ -105,12 +180,20 @@ func (b *boundary) impose(u []float64, t float64) error {
 	b.constraints.Project(u)
 	owner := map[int32]int{}
 	net, gross := map[int32]float64{}, map[int32]float64{}
-	for i, in := range b.Inlets {
-		velocity := b.velocity(i, t)
+	var order []int // the moving walls come first, since they hold on shared edges
+	for i := range b.Inlets {
+		if b.sliding[i] {
+			order = slices.Insert(order, 0, i)
+		} else {
+			order = append(order, i)
+		}
+	}
+	for _, i := range order {
+		in, velocity := b.Inlets[i], b.velocity(i, t, u)
 		for _, node := range b.space.NodesOf(in.Region) {
 			v, before := velocity(node), geom.Vec(u[3*node:])
 			if first, shared := owner[node]; shared && v.Sub(before).Norm() > 1e-6*(v.Norm()+before.Norm()) {
-				return &fem.ConflictError{First: first, Second: i, At: b.space.Nodes[node]}
+				return &fem.ConflictError{First: min(first, i), Second: max(first, i), At: b.space.Nodes[node]}
 			}
 			owner[node] = i
 			copy(u[3*node:], v[:])
@@ -133,7 +216,7 @@ func (b *boundary) impose(u []float64, t float64) error {
 
 // developed returns the velocity with which a unit rate would pass through faces
 // at the end of a long duct. Its size solves −∇²φ = 1 on them, with φ = 0 on walls.
-func (b *boundary) developed(r mesh.Region) []geom.Vec {
+func (b *boundary) developed(r mesh.Region, normals map[int32]geom.Vec) []geom.Vec {
 	m := b.space.Mesh
 	nodes, facets := m.NodesOf(r), slices.Clone(m.Simplices(r))
 	local := func(node int32) int32 { i, _ := slices.BinarySearch(nodes, node); return int32(i) }
@@ -141,12 +224,12 @@ func (b *boundary) developed(r mesh.Region) []geom.Vec {
 		facets[i] = local(node)
 	}
 	n := len(nodes)
-	a, load, φ, normals := linalg.NewSparse(graph.Cliques(n, facets, 6, 6), n, 1, 1), make([]float64, n), make([]float64, n), make([]geom.Vec, n)
+	a, load, φ := linalg.NewSparse(graph.Cliques(n, facets, 6, 6), n, 1, 1), make([]float64, n), make([]float64, n)
 	fem.Walk(m, 2, m.Simplices(r), func(p *fem.Point) {
 		slopes := p.SurfaceSlopes(m)
 		for i, node := range p.Nodes {
 			row := local(node)
-			if normals[row] = normals[row].AddScaled(p.Weight, p.Normal); b.onWall[node] {
+			if b.onWall[node] {
 				a.Values[a.Find(row, row)] = 1
 				continue
 			}
@@ -167,7 +250,7 @@ func (b *boundary) developed(r mesh.Region) []geom.Vec {
 	}
 	profile := make([]geom.Vec, len(m.Nodes))
 	for i, node := range nodes {
-		profile[node] = normals[i].Unit().Scale(φ[i])
+		profile[node] = normals[node].Scale(φ[i])
 	}
 	out, _ := outflow(m, r, func(node int32) geom.Vec { return profile[node] })
 	for _, node := range nodes {

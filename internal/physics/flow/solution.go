@@ -83,7 +83,7 @@ func (s *system) ports() (tags []int) {
 // Balance returns the net outflow, over half of ∮ |u| on the faces that fluid may cross.
 func (s *Solution) Balance() float64 {
 	net, gross := outflow(s.system.space.Mesh, mesh.Region{Dimension: 2, Tags: s.system.ports()}, s.system.velocityAt)
-	return physics.Imbalance(math.Abs(net), gross/2, 0)
+	return physics.Imbalance(math.Abs(net), gross/2, 1e-6*s.system.throughput)
 }
 
 // bent reports whether a face is a curved slip face. The mends take the pressure out of
@@ -131,6 +131,23 @@ func (s *Solution) Forces() fem.Flows {
 			}
 		}
 		s.forces[i].Resultant = fem.Resultant{Force: on(f.Tag, level).Sub(f.Force)}
+	}
+	// The residual lacks μ ∇uᵀ n. By continuity that needs only the slopes along the face,
+	// so it vanishes on a wall at rest.
+	for _, in := range y.Inlets {
+		for _, tag := range in.Tags {
+			face, force := y.space.Face(tag), geom.Vec{}
+			for i, owner := range face.Owners {
+				viscosity := y.Fluids[y.space.SolidOf(int(owner))].Viscosity
+				fem.Walk(y.space.Mesh, 2, face.Facets[6*i:][:6], func(p *fem.Point) {
+					for k, slope := range p.SurfaceSlopes(y.space.Mesh) {
+						u := y.velocityAt(p.Nodes[k]).Scale(viscosity * p.Weight)
+						force = force.AddScaled(u.Dot(slope), p.Normal).AddScaled(-u.Dot(p.Normal), slope)
+					}
+				})
+			}
+			s.forces = append(s.forces, fem.Flow{Dimension: 2, Tag: tag, Resultant: fem.Resultant{Force: force}})
+		}
 	}
 	for _, o := range y.Openings {
 		for _, tag := range o.Tags {

@@ -18,6 +18,10 @@ import (
 // LaminarLimit is the Reynolds number above which flow in a duct may be turbulent.
 const LaminarLimit = 2300
 
+// FreeInflowLimit is the Reynolds number above which a pressure no longer settles the
+// profile of a steady inflow. Almost any profile then meets it, and the mesh's error picks one.
+const FreeInflowLimit = 200
+
 // system is a Problem as it is being solved. Its unknowns are the velocities and
 // then the pressures, which are measured from a datum.
 type system struct {
@@ -39,6 +43,7 @@ type system struct {
 	x, b, imbalance []float64
 	r, step, trial  []float64
 	scale           float64 // the largest residual that the data have caused
+	throughput      float64 // the largest flow of the steps so far, which sets the noise of a decayed one
 	report          fem.Convergence
 }
 
@@ -337,6 +342,9 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 	last, earlier := slices.Clone(s.x), slices.Clone(s.x)
 	for k := 1; k <= s.Transient.Steps; k++ {
 		now, w1, w2 := s.Transient.Rate(k)
+		if k == 2 && len(s.Inlets) > 0 { // an inflow may jump at the start, and no difference may span that twice
+			now, w1, w2 = s.Transient.Rate(1)
+		}
 		if k > 2 {
 			linalg.Combine(s.x, -1, earlier, 2) // go on as in the last step
 		}
@@ -353,6 +361,8 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 		} else if err != nil {
 			return err
 		}
+		_, gross := outflow(s.space.Mesh, mesh.Region{Dimension: 2, Tags: s.ports()}, s.velocityAt)
+		s.throughput = max(s.throughput, gross)
 		if err := visit(s.solution(k)); err != nil {
 			return err
 		}

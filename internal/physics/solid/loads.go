@@ -2,9 +2,12 @@ package solid
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
+	"github.com/proofload/proofload/internal/graph"
+	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/physics"
 )
@@ -52,6 +55,35 @@ type Pressure physics.Value
 
 func (p Pressure) spread(*mesh.Mesh, mesh.Region) traction {
 	return func(at *fem.Point) geom.Vec { return at.Normal.Scale(-p.At(at.X, 0)) }
+}
+
+// loadStiffness returns what pressures that follow their faces add to the geometric
+// stiffness: the symmetric part of ∮ p v·(n ∇ₛ·u − ∇ₛuᵀ n). It is nil without pressures.
+func (p Problem) loadStiffness(m *mesh.Mesh) *linalg.Sparse {
+	loads := slices.DeleteFunc(slices.Clone(p.Loads), func(l Load) bool { _, ok := l.Distribution.(Pressure); return !ok })
+	if len(loads) == 0 {
+		return nil
+	}
+	var facets []int32
+	for _, load := range loads {
+		facets = append(facets, m.Simplices(load.Region)...)
+	}
+	a := linalg.NewSparse(graph.Cliques(len(m.Nodes), facets, 3*m.Order, 3*m.Order), len(m.Nodes), 3, 3)
+	for _, load := range loads {
+		force := load.spread(m, load.Region)
+		fem.Walk(m, 2, m.Simplices(load.Region), func(at *fem.Point) {
+			push, slopes := force(at).Scale(-at.Weight/2), at.SurfaceSlopes(m)
+			for i, row := range at.Nodes {
+				for j, column := range at.Nodes {
+					s, block := slopes[j].Scale(at.N[i]).AddScaled(-at.N[j], slopes[i]), a.Values[9*a.Find(row, column):]
+					for e := range 9 {
+						block[e] += push[e/3]*s[e%3] - s[e/3]*push[e%3]
+					}
+				}
+			}
+		})
+	}
+	return a
 }
 
 // Force is a total, spread evenly.

@@ -210,8 +210,9 @@ func stiffen(points []fem.Gradient, σ *prestress) {
 }
 
 // Buckle finds the lowest positive factors on the loads at which the body loses its
-// stability. The loads keep their directions. Shapes have a largest displacement
-// of one.
+// stability. Shapes have a largest displacement of one. A pressure may stand for a
+// fluid, which follows its faces, or for a weight, which does not. Both are tried,
+// and the modes are those of the one that buckles first.
 //
 // It returns fewer modes than wanted if the rest would take strains of order one,
 // as in a body under tension.
@@ -238,13 +239,26 @@ func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*
 	if floor > 0 {
 		geometric := k.Clone()
 		geometric.SetVaryingStiffness(func(batch int) fem.Law { return &stresses[batch] })
-		var err error
-		pairs, report, err = lowest(ctx, eigen.Problem{
-			A: s.constraints.Projected(geometric), B: s.constraints.Projected(k), Confine: s.constraints.Project,
-			Size: n, Want: want, Floor: floor, Progress: options.Progress,
-		}, s.solver, s.Convergence.Iterations)
-		if err != nil {
-			return nil, err
+		cases := []linalg.Operator{geometric}
+		if turning := s.problem.loadStiffness(k.Mesh); turning != nil {
+			cases = append(cases, linalg.Func(func(dst, x []float64) {
+				more := make([]float64, n)
+				turning.Apply(more, x)
+				geometric.Apply(dst, x)
+				linalg.Combine(dst, 1, more, 1)
+			}))
+		}
+		for _, g := range cases {
+			found, how, err := lowest(ctx, eigen.Problem{
+				A: s.constraints.Projected(g), B: s.constraints.Projected(k), Confine: s.constraints.Project,
+				Size: n, Want: want, Floor: floor, Progress: options.Progress,
+			}, s.solver, s.Convergence.Iterations)
+			if err != nil {
+				return nil, err
+			}
+			if len(pairs) == 0 || len(found) > 0 && found[0].Value < pairs[0].Value {
+				pairs, report = found, how
+			}
 		}
 	}
 	out := &Modes{Solution: physics.NewSolution(k.Space, n, report)}
