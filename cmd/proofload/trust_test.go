@@ -60,6 +60,20 @@ func TestSuddenInflowKeepsItsPressure(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFlowAcrossAnInletIsScaled(t *testing.T) {
+	_, v := newUser(t).solve(edit(couette, `["20 mm/s","0 m/s","0 m/s"]`, `["20 mm/s","0 m/s","-0.03 mm/s"]`))
+	near.Relative(t, "the speed along the face", v["lid"], 0.02, 1e-9)
+}
+
+func TestDecayedFlowStillBalances(t *testing.T) {
+	r, v := newUser(t).solve(edit(pipe, "1 bar", "0 Pa", "2 mm", "3 mm", `"flow-rate","flowRate":"1 mL/s"`, `"pressure","pressure":{"expression":"step(1.5-t)","units":"Pa"}`,
+		`"laminar-flow",`, `"laminar-flow","regime":{"mode":"transient","time":{"timestep":"1 s","steps":40,"order":2}},`))
+	near.Absolute(t, "the flow that is left", v["q"], 0, 1e-12)
+	if i := slices.IndexFunc(r.Checks, func(c study.Check) bool { return c.Name == "mass_balance" }); r.Checks[i].Status != study.Pass {
+		t.Error(r.Checks[i].Message)
+	}
+}
+
 func TestDoubtBlocksAPass(t *testing.T) {
 	u := newUser(t)
 	column := edit(cantilever, "static-structural", "buckling", `["0 N","0 N","-100 N"]`, `["-20 kN","0 N","0 N"]`)

@@ -150,7 +150,7 @@ func (f *flowBlock) bind(b *binder) problem {
 
 func (*flowProblem) admits(*observation) error { return nil }
 
-const freeInflowAdvice = "At such speeds a pressure does not settle the profile with which fluid enters. Make the inlet a flow-rate and read its pressure"
+const freeInflowAdvice = "At such speeds a pressure does not settle the profile with which fluid enters. Make the inlet a flow-rate and read its pressure."
 
 func (p *flowProblem) explain(err error) error {
 	if closed, ok := errors.AsType[*flow.ClosedError](err); ok {
@@ -169,7 +169,7 @@ func (p *flowProblem) explain(err error) error {
 			return fault.New(fault.SolverFailed, "The flow is not laminar: its Reynolds number is %.0f or more, and the limit is %d. Proofload has no model of turbulence, so check the flow rate, viscosity and units.", d.Reynolds/math.Sqrt(d.Share), flow.LaminarLimit)
 		}
 		if len(p.Inlets) == 0 {
-			return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f. %s, or refine the mesh.", d.Reynolds, freeInflowAdvice)
+			return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f. %s A finer mesh may also converge.", d.Reynolds, freeInflowAdvice)
 		}
 		return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)
 	}
@@ -202,7 +202,7 @@ func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 					newCheck("reynolds_number", assumption, reynolds, flow.LaminarLimit, reynolds <= flow.LaminarLimit, "The real flow is probably turbulent, not laminar, and loses more pressure than this."),
 				}}
 				if p.Transient == nil && len(p.Inlets) == 0 {
-					r.checks = append(r.checks, newCheck("free_inflow", assumption, reynolds, flow.FreeInflowLimit, reynolds <= flow.FreeInflowLimit, freeInflowAdvice+"."))
+					r.checks = append(r.checks, newCheck("free_inflow", assumption, reynolds, flow.FreeInflowLimit, reynolds <= flow.FreeInflowLimit, freeInflowAdvice))
 				}
 				for i, in := range p.Inlets {
 					r.loads = append(r.loads, newLoad(p.inlets[i], s.Mesh, in.Region, "m3/s", -solution.Outflow(in.Region)))

@@ -41,15 +41,8 @@ func TestSolves(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				n := a.Len() * block
-				want, b, got := make([]float64, n), make([]float64, n), make([]float64, n)
-				for i := range want {
-					want[i] = 1e-40 * float64(i%17-8) // too small for single precision unless scaled
-				}
-				a.Apply(b, want)
-				f.Apply(got, b)
-				linalg.Combine(got, -1, want, 1)
-				near.Absolute(t, "the error", linalg.Norm(got)/linalg.Norm(want), 0, 1e-6)
+				// These values are too small for single precision unless scaled.
+				inverts(t, f, a, a.Len()*block, func(i int) float64 { return 1e-40 * float64(i%17-8) })
 			})
 		}
 	}
@@ -65,9 +58,15 @@ func TestLU(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, b, got := make([]float64, 4*a.Len()), make([]float64, 4*a.Len()), make([]float64, 4*a.Len())
+	inverts(t, f, a, 4*a.Len(), linalg.Noise)
+}
+
+// inverts checks that f undoes a on a vector with n given entries.
+func inverts(t *testing.T, f, a linalg.Operator, n int, entry func(int) float64) {
+	t.Helper()
+	want, b, got := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i := range want {
-		want[i] = linalg.Noise(i)
+		want[i] = entry(i)
 	}
 	a.Apply(b, want)
 	f.Apply(got, b)

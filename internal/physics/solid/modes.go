@@ -5,7 +5,8 @@ package solid
 //	K φ = ω² M φ,        φᵀ M φ = ∫ ρ φ·φ
 //	(K + λ G) φ = 0,     φᵀ G φ = ∫ σ : ∇φᵀ ∇φ
 //
-// where σ is the stress under the loads, and λ the factor on them. Each is solved
+// where σ is the stress under the loads, and λ the factor on them. A pressure that
+// follows its faces adds its load stiffness to G. Each problem is solved
 // for its lowest θ = −1/ω² or −1/λ, so that K, which has a good preconditioner, is
 // the positive definite side. See Bathe, Finite Element Procedures.
 
