@@ -4,7 +4,7 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build setup demo test lint bench docs
+.PHONY: build setup demo test lint bench corpus calibration docs
 
 build:
 	go build -trimpath -o bin/proofload ./cmd/proofload
@@ -25,6 +25,13 @@ lint:
 # STUDIES narrows the run, as in: make bench STUDIES=bracket-small
 bench: setup
 	go run ./tools/bench $(STUDIES)
+
+# FILES narrows the run, as in: make corpus FILES=cube-nx
+corpus: setup
+	go run ./tools/corpus $(FILES)
+
+calibration: setup
+	go run ./tools/calibrate > docs/calibration.md
 
 docs: setup
 	bin/proofload qualify > docs/verification.md

@@ -26,7 +26,8 @@ type Request struct {
 	Recipe  []byte // to build
 	STEP    string // a file to describe or, with Sizing, to mesh
 	Sizing  *Sizing
-	Attempt int // which of the meshing algorithms to use
+	Attempt int    // which of the meshing algorithms to use
+	Feet    []Foot // to project onto the file's entities
 }
 
 // Attempts is the number of meshing algorithms that the child knows.
@@ -38,6 +39,7 @@ type Reply struct {
 	Library Library
 	STEP    []byte
 	Model   *Model
+	Feet    []Foot
 }
 
 // Library identifies the Gmsh in use.

@@ -84,66 +84,6 @@ func pathOf(ref store.Ref) string {
 	return ref.URI
 }
 
-func (p *page) results(r study.Results) {
-	if r.Status.Live() {
-		p.line("Job %s is %s. Follow it with: proofload job wait %[1]s", r.JobID, r.Status)
-		return
-	}
-	p.line("Verdict: %s", strings.Replace(strings.ToUpper(string(r.Verdict)), "NONE", "none (the study has no acceptance criteria)", 1))
-	p.table("Criterion,Value,Limit,Status", each(r.Acceptance, func(a study.Acceptance) []string {
-		return []string{a.Observation, amount(a.Value, a.Units), a.Operator + " " + amount(a.Threshold, a.Units), string(a.Status)}
-	}))
-	p.table("Observation,Quantity,Value,At", each(r.Observations, func(o study.Observed) []string {
-		place := o.Reason
-		if o.Location != nil {
-			place = o.Location.Place()
-		}
-		switch {
-		case o.Rigid:
-			place = fmt.Sprintf("mode %d (rigid)", o.Mode)
-		case o.Mode > 0 && o.Value != nil:
-			place = fmt.Sprint("mode ", o.Mode)
-		case o.Time != nil:
-			place = strings.TrimSpace(fmt.Sprintf("%s t = %g s; greatest %s at %g s", place, o.Time.Value, amount(&o.Greatest.Value, o.Units), o.Greatest.Time))
-		}
-		return []string{o.ID, o.Quantity, amount(o.Value, o.Units), place}
-	}))
-	p.table("Mode,Value,Residual,Effective mass (kg)", each(r.Modes, func(m study.Mode) []string {
-		row := []string{fmt.Sprint(m.Mode), amount(m.Factor, "1"), fmt.Sprintf("%.0e", m.Residual), ""}
-		if m.Frequency != nil {
-			row[1], row[3] = amount(m.Frequency, "Hz")+map[bool]string{true: " (rigid)"}[m.Rigid], triple(*m.EffectiveMass)
-		}
-		return row
-	}))
-	if len(r.Modes) > 0 {
-		r.Summaries = nil
-	}
-	p.table("Summary,Value", each(r.Summaries, func(s study.Summary) []string { return []string{s.Name, amount(&s.Value, s.Units)} }))
-	p.table("Load,On,Spread over,Total", each(r.Loads, func(l study.Load) []string {
-		var totals []string
-		if l.Total != nil {
-			totals = append(totals, amount(&l.Total.Value, l.Total.Units))
-		}
-		for _, v := range []*study.VectorValue{l.Force, l.Moment} {
-			if v != nil && v.Value != (geom.Vec{}) {
-				totals = append(totals, triple(v.Value)+" "+v.Units)
-			}
-		}
-		over := cmp.Or(l.Area, l.Volume)
-		return []string{l.Kind, cmp.Or(l.Selection, "all"), amount(&over.Value, over.Units), cmp.Or(strings.Join(totals, " and "), "0")}
-	}))
-	p.table("Check,Value,Limit,Status", each(r.Checks, func(c study.Check) []string {
-		return []string{c.Name, fmt.Sprintf("%.3g", c.Value), fmt.Sprintf("%.3g", c.Limit), string(c.Status)}
-	}))
-	m, t := r.Mesh, r.Timings
-	p.table("", append([][]string{
-		{"Mesh", fmt.Sprintf("%d elements of order %d and size %.3g mm, %d unknowns", m.Elements, m.Order, 1000*m.MaxSize, m.Unknowns)},
-		{"Time", fmt.Sprintf("%.2f s: import %.2f, mesh %.2f, solve %.2f, post %.2f", t.Total, t.Import, t.Mesh, t.Solve, t.Post)},
-		{"Job", r.JobID},
-	}, each(r.Artifacts, func(ref store.Ref) []string { return []string{"File", pathOf(ref)} })...))
-	p.notes(r.Diagnostics)
-}
-
 func (p *page) notes(notes []string) {
 	p.table("", each(notes, func(note string) []string { return []string{"Note: " + note} }))
 }
@@ -158,23 +98,6 @@ func (p *page) validation(v study.Validation) {
 	}))
 	p.table("", each(v.Issues, func(i study.Issue) []string { return []string{"Warning: " + i.Path + ": " + i.Message} }))
 	p.notes(v.Deferred)
-}
-
-func (p *page) inventory(inv study.Inventory, entities []study.Queried) {
-	p.line("Solids: %d, faces: %d, edges: %d. The file is in %s.", inv.SolidCount, inv.FaceCount, inv.EdgeCount, inv.SourceUnits)
-	p.line("From %s to %s.", geom.Vec(inv.Bounds[:3]).Place(), geom.Vec(inv.Bounds[3:]).Place())
-	p.table("Id,Type,Centre (mm),Size,Normal or axis,Radius (mm),Label", each(entities, func(e study.Queried) []string {
-		direction, radius := "", ""
-		if d := cmp.Or(e.Normal, e.Axis); d != (geom.Vec{}) {
-			direction = triple(d)
-		}
-		if e.Radius > 0 {
-			radius = fmt.Sprintf("%.5g", 1000*e.Radius)
-		}
-		size := e.Measure.Value * [4]float64{1, 1e3, 1e6, 1e9}[e.Dimension]
-		return []string{e.ID, cmp.Or(e.Type, "solid"), triple(e.Center.Scale(1000)), amount(&size, "m"+e.Measure.Units), direction, radius, e.Label}
-	}))
-	p.notes(inv.Diagnostics)
 }
 
 func (p *page) jobs(jobs []job.Summary) {

@@ -18,8 +18,11 @@ type Mesh struct {
 	Vertices int     // the number of corner nodes
 	Cells    []int32 // CellSize nodes each: the corners, then the middles of CellEdges
 	Solids   []Solid
-	Faces    []Face
-	Edges    []Edge
+	Faces    []Face // what is exposed of each CAD face
+	// Covered holds what other solids cover of each CAD face, by rising tag. A bonded
+	// facet is listed once for each of its two solids.
+	Covered []Face
+	Edges   []Edge
 	// Straightened lists the places where a curved boundary was flattened to
 	// keep a cell from turning inside out.
 	Straightened []geom.Vec
@@ -48,6 +51,8 @@ type Edge struct {
 type Region struct {
 	Dimension int   `json:"dimension"`
 	Tags      []int `json:"tags"`
+	// Whole makes faces include their covered parts.
+	Whole bool `json:"-"`
 }
 
 // CellEdges gives the corners at the ends of each edge of a cell, in VTK's
@@ -79,10 +84,15 @@ func (m *Mesh) SolidOf(c int) int {
 	return sort.Search(len(m.Solids), func(s int) bool { return c < m.Solids[s].End })
 }
 
-// Face returns the face with a tag. A face that has no facets comes back empty.
-func (m *Mesh) Face(tag int) Face {
-	if i, ok := slices.BinarySearchFunc(m.Faces, tag, func(f Face, tag int) int { return f.Tag - tag }); ok {
-		return m.Faces[i]
+// Face returns the exposed part of the face with a tag, which may be empty.
+func (m *Mesh) Face(tag int) Face { return find(m.Faces, tag) }
+
+// CoveredFace returns the covered part of the face with a tag, which may be empty.
+func (m *Mesh) CoveredFace(tag int) Face { return find(m.Covered, tag) }
+
+func find(faces []Face, tag int) Face {
+	if i, ok := slices.BinarySearchFunc(faces, tag, func(f Face, tag int) int { return f.Tag - tag }); ok {
+		return faces[i]
 	}
 	return Face{Tag: tag}
 }
@@ -109,7 +119,9 @@ func (m *Mesh) Simplices(r Region) []int32 {
 		}
 	case 2:
 		for _, tag := range r.Tags {
-			parts = append(parts, m.Face(tag).Facets)
+			if parts = append(parts, m.Face(tag).Facets); r.Whole {
+				parts = append(parts, m.CoveredFace(tag).Facets)
+			}
 		}
 	default:
 		for _, e := range m.Edges {
@@ -143,8 +155,8 @@ func (m *Mesh) NodesOf(r Region) []int32 {
 // edges. For solids they cover the boundary.
 func (m *Mesh) Triangles(r Region) []geom.Triangle {
 	if r.Dimension == 3 {
-		skin := Region{Dimension: 2}
-		for _, f := range m.Faces {
+		skin := Region{Dimension: 2, Whole: true}
+		for _, f := range slices.Concat(m.Faces, m.Covered) {
 			if slices.Contains(r.Tags, m.Solids[m.SolidOf(int(f.Owners[0]))].Tag) {
 				skin.Tags = append(skin.Tags, f.Tag)
 			}

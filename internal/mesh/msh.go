@@ -100,7 +100,7 @@ func (m *Mesh) entities(groups []Group) (entities []mshEntity) {
 		}
 		slices.Sort(tags)
 		for _, tag := range slices.Compact(tags) {
-			if nodes := m.Simplices(Region{dimension, []int{tag}}); len(nodes) > 0 {
+			if nodes := m.Simplices(Region{Dimension: dimension, Tags: []int{tag}}); len(nodes) > 0 {
 				entities = append(entities, mshEntity{int32(dimension), int32(tag), holders[tag], nodes})
 			}
 		}

@@ -13,10 +13,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/schema"
-	"github.com/proofload/proofload/internal/store"
 	"github.com/proofload/proofload/internal/units"
 )
 
@@ -33,14 +31,6 @@ type Study struct {
 	Criteria      []Criterion   `json:"acceptanceCriteria,omitempty" len:"[0,999]" doc:"The limits that decide the verdict."`
 	Assumptions   []Assumption  `json:"assumptions,omitempty" doc:"Kept with the study; not checked."`
 	DisplayUnits  DisplayUnits  `json:"displayUnits,omitzero" doc:"Units for observations and acceptance. All else stays SI."`
-}
-
-// Model names the geometry.
-type Model struct {
-	Path       string      `json:"path,omitzero" doc:"A STEP file, relative to the study file, or over MCP to the first root."`
-	Recipe     *cad.Recipe `json:"recipe,omitzero" doc:"A CAD recipe."`
-	Source     *store.Ref  `json:"source,omitzero" doc:"The STEP reference that inspect_model gave."`
-	Inspection *store.Ref  `json:"inspection,omitzero" doc:"The inspection reference that came with source."`
 }
 
 // MeshSettings are the user's wishes for the mesh.

@@ -44,6 +44,8 @@ type Observed struct {
 	Rigid    bool            `json:"rigid,omitzero"`
 	Status   string          `json:"status"` // available or inconclusive
 	Value    *float64        `json:"value,omitzero"`
+	Error    *float64        `json:"error,omitzero"` // of discretisation, in the same units
+	Trust    Trust           `json:"trust,omitzero"`
 	Units    string          `json:"units,omitzero"`
 	Time     *units.Quantity `json:"time,omitzero"`
 	Least    *Moment         `json:"least,omitzero"` // over all steps
@@ -54,6 +56,16 @@ type Observed struct {
 	Evidence []store.Ref     `json:"evidence,omitempty"`
 	Reason   string          `json:"reason,omitzero"`
 }
+
+// Trust says how far the mesh lets a value be believed.
+type Trust string
+
+// The kinds of trust. A singular value grows without limit as the mesh is refined.
+const (
+	Converged   Trust = "converged"
+	Unconverged Trust = "unconverged"
+	Singular    Trust = "singular"
+)
 
 // Moment is an observation at one step.
 type Moment struct {

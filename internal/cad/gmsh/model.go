@@ -112,6 +112,14 @@ func (g *Gmsh) Normals(face Entity, parameters ...float64) []vec {
 	return g.vectors(&out)
 }
 
+// Closest returns the places on a curve or surface that are nearest to points, given
+// as triples, and their parameters.
+func (g *Gmsh) Closest(e Entity, coordinates []float64) (points []vec, parameters []float64) {
+	var xyz, uv array[float64]
+	g.call("ModelGetClosestPoint", e.Dim, e.Tag, coordinates, &xyz, &uv)
+	return g.vectors(&xyz), uv.take(g)
+}
+
 // Generate meshes up to a dimension.
 func (g *Gmsh) Generate(dim int) { g.call("ModelMeshGenerate", dim) }
 

@@ -32,6 +32,7 @@ type kernel struct {
 	*gmsh.Gmsh
 	library cad.Library
 	scratch string
+	plain   string // the file whose plain import project has left as the model
 }
 
 // Serve answers requests from standard input until it closes, keeping files in
@@ -63,12 +64,17 @@ func (k *kernel) answer(request cad.Request, out io.Writer) error {
 	var reply cad.Reply
 	var built *mesh.Mesh
 	err := k.load()
+	if request.Feet == nil {
+		k.plain = ""
+	}
 	switch {
 	case err != nil:
 	case request.Recipe != nil:
 		reply.STEP, err = k.build(request.Recipe)
 	case request.Sizing != nil:
 		built, err = k.mesh(request.STEP, *request.Sizing, request.Attempt)
+	case request.Feet != nil:
+		reply.Feet, err = request.Feet, k.project(request.STEP, request.Feet)
 	case request.STEP != "":
 		reply.Model, err = k.describe(request.STEP)
 	}
