@@ -47,6 +47,28 @@ func (b *batch) column(w *workspace, components, k, c int, linear bool) {
 	}
 }
 
+// block returns the diagonal block of node k in the term with gradients. w.u must be
+// zero, and is left so.
+func (b *batch) block(w *workspace, components, k int) *Gradient {
+	block := &w.block
+	switch term, _ := b.gradient.(*stiffness); {
+	case term == nil:
+		*block = Gradient{}
+	case term.order == 3:
+		cubicBlock(w, term, k, components)
+	default:
+		for c := range components {
+			w.u[c][k] = ones
+			term.apply(w, components)
+			w.u[c][k] = lane.Pack{}
+			for d := range components {
+				block[c][d] = w.r[d][k]
+			}
+		}
+	}
+	return block
+}
+
 // diagonal returns the diagonal blocks of the matrix.
 func (a *Operator) diagonal() []float64 {
 	n := a.Components
@@ -56,13 +78,18 @@ func (a *Operator) diagonal() []float64 {
 		for i := range a.batches[chunk] {
 			b := &a.batches[chunk][i]
 			for k := range b.nodes {
-				for c := range n {
-					b.column(w, n, k, c, false)
-					for l, node := range b.nodes[k][:b.count] {
+				block := b.block(w, n, k)
+				for l, node := range b.nodes[k][:b.count] {
+					inertia := 0.0
+					for _, term := range b.masses {
+						inertia += term.diagonal(k, l)
+					}
+					for c := range n {
 						row := blocks[(int(node)*n+c)*n:][:n]
 						for d := range row {
-							row[d] += w.r[d][k][l]
+							row[d] += block[c][d][l]
 						}
+						row[c] += inertia
 					}
 				}
 			}

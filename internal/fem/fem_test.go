@@ -42,7 +42,7 @@ func TestShapes(t *testing.T) {
 func TestQuadrature(t *testing.T) {
 	factorial := func(n int) float64 { return math.Gamma(float64(n + 1)) }
 	for dimension := 1; dimension <= 3; dimension++ {
-		for degree := range 5 {
+		for degree := range min(7, 5+dimension) {
 			rule := NewRule(dimension, 1, degree)
 			for a := range degree + 1 {
 				sum := 0.0

@@ -30,17 +30,16 @@ func gather(u []Nodal, x []float64, nodes [][lane.Count]int32) {
 func scatter(dst []float64, r []Nodal, nodes [][lane.Count]int32) {
 	for c := range r {
 		y, from, s := dst[c:], &r[c], int32(len(r))
-		if len(nodes) == 10 {
-			n := (*[10][lane.Count]int32)(nodes)
+		k := 0
+		for ; k+10 <= len(nodes); k += 10 {
+			n, from := (*[10][lane.Count]int32)(nodes[k:]), (*[10]lane.Pack)(from[k:])
 			for l := range lane.Count {
 				p0, p1, p2, p3, p4 := &y[s*n[0][l]], &y[s*n[1][l]], &y[s*n[2][l]], &y[s*n[3][l]], &y[s*n[4][l]]
 				p5, p6, p7, p8, p9 := &y[s*n[5][l]], &y[s*n[6][l]], &y[s*n[7][l]], &y[s*n[8][l]], &y[s*n[9][l]]
 				*p0, *p1, *p2, *p3, *p4, *p5, *p6, *p7, *p8, *p9 = *p0+from[0][l], *p1+from[1][l], *p2+from[2][l], *p3+from[3][l], *p4+from[4][l],
 					*p5+from[5][l], *p6+from[6][l], *p7+from[7][l], *p8+from[8][l], *p9+from[9][l]
 			}
-			continue
 		}
-		k := 0
 		for ; k+3 <= len(nodes); k += 3 {
 			n, values := (*[3][lane.Count]int32)(nodes[k:]), (*[3]lane.Pack)(from[k:])
 			for l := range lane.Count {

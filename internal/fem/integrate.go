@@ -1,9 +1,12 @@
 package fem
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/par"
+	"github.com/proofload/proofload/internal/raw"
 )
 
 // Point is a quadrature point of a cell, a facet or a segment.
@@ -13,8 +16,6 @@ type Point struct {
 	X      geom.Vec
 	Weight float64  // its share of the volume, area or length
 	Normal geom.Vec // of a facet, outward
-
-	scratch [9]float64
 }
 
 // Walk calls visit at each quadrature point of some simplices of a mesh. The
@@ -24,28 +25,66 @@ func Walk(m *mesh.Mesh, dimension int, simplices []int32, visit func(*Point)) {
 	rule.walk(m, dimension, simplices, visit)
 }
 
+var simplexPlaces = func() (places [4][4][]Barycentric) {
+	for i := range 9 {
+		places[1+i/3][1+i%3] = mesh.Places(1+i%3, 1+i/3)
+	}
+	return places
+}()
+
 func (r *Rule) walk(m *mesh.Mesh, dimension int, simplices []int32, visit func(*Point)) {
 	var p Point
-	size := m.Size(dimension)
+	size, places := m.Size(dimension), simplexPlaces[m.Order][dimension]
 	for ; len(simplices) > 0; simplices = simplices[size:] {
 		p.Nodes = simplices[:size]
+		var t geom.Mat
+		origin, measure := m.Nodes[p.Nodes[0]], 0.0
+		for i := range dimension {
+			t[i] = m.Nodes[p.Nodes[i+1]].Sub(origin)
+		}
+		straight := straight(m.Nodes, p.Nodes, places, &t)
 		for q, shape := range r.Shapes {
-			var t geom.Mat
-			p.Shape = shape
-			switch p.X, t = shape.Map(m.Nodes, p.Nodes); dimension {
-			case 1:
-				p.Weight = t[0].Norm()
-			case 2:
-				area := t[0].Cross(t[1])
-				p.Weight = area.Norm()
-				p.Normal = area.Scale(1 / p.Weight)
-			default:
-				p.Weight = t.Det()
+			if p.Shape = shape; straight {
+				p.X = spanned(&origin, &t, &r.Places[q])
+			} else {
+				p.X, t = shape.Map(m.Nodes, p.Nodes)
 			}
-			p.Weight *= r.Weights[q]
+			switch {
+			case straight && q > 0:
+			case dimension == 1:
+				measure = t[0].Norm()
+			case dimension == 2:
+				area := t[0].Cross(t[1])
+				measure = area.Norm()
+				p.Normal = area.Scale(1 / measure)
+			default:
+				measure = t.Det()
+			}
+			p.Weight = measure * r.Weights[q]
 			visit(&p)
 		}
 	}
+}
+
+// spanned returns a point of the straight simplex with the given edges at a corner.
+func spanned(origin *geom.Vec, t *geom.Mat, λ *Barycentric) geom.Vec {
+	return geom.Vec{
+		origin[0] + λ[1]*t[0][0] + λ[2]*t[1][0] + λ[3]*t[2][0],
+		origin[1] + λ[1]*t[0][1] + λ[2]*t[1][1] + λ[3]*t[2][1],
+		origin[2] + λ[1]*t[0][2] + λ[2]*t[1][2] + λ[3]*t[2][2],
+	}
+}
+
+// straight reports whether a simplex's nodes are where its corners would put them.
+func straight(points []geom.Vec, nodes []int32, places []Barycentric, t *geom.Mat) bool {
+	limit := 1e-22 * t[0].Dot(t[0])
+	for k := len(nodes) - 1; k > 1; k-- {
+		x, p := spanned(&points[nodes[0]], t, &places[k]), &points[nodes[k]]
+		if a, b, c := x[0]-p[0], x[1]-p[1], x[2]-p[2]; a*a+b*b+c*c > limit {
+			return false
+		}
+	}
+	return true
 }
 
 // Integrate returns the integral over a region of up to three quantities. It
@@ -106,14 +145,25 @@ func AddLoad(b []float64, m *mesh.Mesh, r mesh.Region, f func(*Point) geom.Vec) 
 	return total
 }
 
-// Mean returns the mean over a region of a function of a nodal field.
-func Mean(m *mesh.Mesh, r mesh.Region, field []float64, of func(values []float64) float64) float64 {
-	n := len(field) / len(m.Nodes)
-	sums := Integrate(m, r, func(p *Point) geom.Vec {
-		p.Interpolate(p.scratch[:n], field, p.Nodes)
-		return geom.Vec{of(p.scratch[:n]), 1}
+// MeanWeights returns the weight of each node in the mean of a field over a region.
+func MeanWeights(m *mesh.Mesh, r mesh.Region) []float64 {
+	simplices, size, rule := m.Simplices(r), m.Size(r.Dimension), NewRule(r.Dimension, m.Order, 4)
+	shares := raw.Make[float64](len(simplices))
+	par.Range(len(simplices), 2048*size, func(lo, hi int) {
+		point := 0
+		rule.walk(m, r.Dimension, simplices[lo:hi], func(p *Point) {
+			own := shares[lo+point/len(rule.Weights)*size:][:len(p.N)]
+			for i, n := range p.N {
+				own[i] += p.Weight * n
+			}
+			point++
+		})
 	})
-	return sums[0] / sums[1]
+	weights, whole := raw.Make[float64](len(m.Nodes)), floats.Sum(shares)
+	for i, node := range simplices {
+		weights[node] += shares[i] / whole
+	}
+	return weights
 }
 
 // SurfaceSlopes returns the gradients of a facet's shape functions along it.

@@ -17,13 +17,15 @@ type Law interface {
 }
 
 // Nodal holds one component at the nodes of each lane's simplex.
-type Nodal [10]lane.Pack
+type Nodal [20]lane.Pack
 
 // workspace is what one thread needs to apply a kernel to one batch.
 type workspace struct {
 	u, r [4]Nodal // by component, the input and the result; the last is a pressure
 	Points
-	weighted [14]lane.Pack // at the points of a mass term
+	cubic           [cubicPoints]Gradient
+	product, fluxes product
+	block           Gradient // on the diagonal
 }
 
 // kernel applies the element matrices of one term to a batch. A term with
@@ -32,8 +34,14 @@ type kernel interface {
 	apply(w *workspace, components int)
 }
 
-// metric is √w ∂λᵢ/∂xⱼ at a quadrature point of weight w, indexed [i][j]. The
-// root enters once on the way to the flux and once on the way back.
+// massKernel treats each component alike.
+type massKernel interface {
+	kernel
+	diagonal(node, l int) float64
+}
+
+// metric is √w ∂λᵢ/∂xⱼ at a quadrature point, indexed [i][j], where w is the volume
+// that the weight of the rule's first point would give it. The root enters once on the way to the flux and once on the way back.
 type metric [3][3]lane.Pack
 
 // stiffness is the kernel of ∫ ∇v : flux(∇u).
@@ -46,11 +54,17 @@ type stiffness struct {
 // gradients sets w.Gradient to √w ∇u at the quadrature points, and returns those.
 func (k *stiffness) gradients(w *workspace, components int) []Gradient {
 	for c := range components {
-		if k.order == 1 {
+		switch k.order {
+		case 1:
 			linearGradient(&w.Gradient[0][c], &w.u[c], &k.metrics[0])
-		} else {
+		case 2:
 			quadraticGradient(&w.Gradient, c, &w.u[c], k.metrics)
+		default:
+			cubicGradient(w, c, k.metrics)
 		}
+	}
+	if k.order == 3 {
+		return w.cubic[:]
 	}
 	return w.Gradient[:3*k.order-2]
 }
@@ -58,10 +72,13 @@ func (k *stiffness) gradients(w *workspace, components int) []Gradient {
 func (k *stiffness) apply(w *workspace, components int) {
 	k.law.Flux(k.gradients(w, components))
 	for c := range components {
-		if k.order == 1 {
+		switch k.order {
+		case 1:
 			linearDivergence(&w.r[c], &w.Gradient[0][c], &k.metrics[0])
-		} else {
+		case 2:
 			quadraticDivergence(&w.r[c], &w.Gradient, c, k.metrics)
+		default:
+			cubicDivergence(w, c, k.metrics)
 		}
 	}
 }

@@ -43,6 +43,7 @@ type ladder struct {
 	smoother  *multigrid.Smoother
 	transfer  transfer
 	quadratic structure
+	base      *Solver // of the quadratic space, under a cubic one
 }
 
 func newLadder(ctx context.Context, a *Operator, c *Constraints, options Options) (*ladder, error) {
@@ -76,8 +77,11 @@ func (l *ladder) prepareSmoother() {
 	for node := range l.weights {
 		l.weights[node] = blocks[node*n*n]
 	}
+	if l.a.Order > 1 {
+		l.smoother = l.c.smoother(l.a, blocks)
+	}
 	if l.a.Order == 2 {
-		l.smoother, l.transfer = l.c.smoother(l.a, blocks), newTransfer(l.a.Space, n)
+		l.transfer = newTransfer(l.a.Space, n)
 	}
 }
 
@@ -148,7 +152,7 @@ func (l *ladder) expect(ctx context.Context, iterations, solves float64) error {
 	cost := func(a *cholesky.Analysis) float64 {
 		return l.worth(a) + solves*(0.3+solveCost*float64(a.Entries)/(stepCost*float64(l.a.Size())))
 	}
-	if l.method == Direct || l.a.Order == 2 && 10*l.worth(l.analysis) > iterations || cost(l.direct()) > iterations {
+	if l.method == Direct || l.method == Cubic || l.a.Order == 2 && 10*l.worth(l.analysis) > iterations || cost(l.direct()) > iterations {
 		return nil
 	}
 	return l.use(ctx, Direct)

@@ -19,7 +19,7 @@ func (a *Operator) AddFilm(faces []int, c func(*Point) float64) {
 	par.For(len(a.chunks), func(i int) {
 		batches := pack(facets[i], size)
 		for k, term := range a.weigh(2, &rule, facets[i], c) {
-			batches[k].masses = []kernel{term}
+			batches[k].masses = []massKernel{term}
 		}
 		a.batches[i] = append(a.batches[i], batches...)
 	})
@@ -41,12 +41,12 @@ func (a *Operator) weigh(dimension int, rule *Rule, simplices []int32, c func(*P
 // AddMass adds ∫ c u·v over the cells, with one c for each solid.
 func (a *Operator) AddMass(c []float64) {
 	rule, size, gauss := NewRule(3, a.Order, 2*a.Order), a.CellSize(), a.gaussRule().Weights
-	matrix := make([][10]float64, size) // of a straight cell of unit volume
-	for q, shape := range rule.Shapes {
-		for i := range size * size {
-			matrix[i/size][i%size] += 6 * rule.Weights[q] * shape.N[i/size] * shape.N[i%size]
+	matrix := newTable(size, size, func(i, j int) (entry float64) { // of a straight cell of unit volume
+		for q, shape := range rule.Shapes {
+			entry += 6 * rule.Weights[q] * shape.N[i] * shape.N[j]
 		}
-	}
+		return entry
+	})
 	a.eachCellBatch(func(b *batch, in *chunk, cell, _ int) {
 		if cell >= in.curved {
 			b.masses = append(b.masses, a.weigh(3, &rule, a.Cells[cell*size:][:b.count*size], func(*Point) float64 { return c[in.solid] })[0])
@@ -55,7 +55,7 @@ func (a *Operator) AddMass(c []float64) {
 		term := &straightMass{matrix: matrix}
 		for l := range b.count {
 			r := root(b.metrics, 0, l, gauss[0])
-			term.scale[l] = c[in.solid] * r * r * float64(len(gauss))
+			term.scale[l] = c[in.solid] * r * r / (6 * gauss[0])
 		}
 		b.masses = append(b.masses, term)
 	})
@@ -70,12 +70,20 @@ type mass struct {
 func (k *mass) apply(w *workspace, components int) {
 	for c := range components {
 		for q := range k.weights {
-			interpolate(&w.weighted[q], &w.u[c], k.rule.Shapes[q].N, &k.weights[q])
+			interpolate(&w.product[q], &w.u[c], k.rule.Shapes[q].N, &k.weights[q])
 		}
 		for q := range k.weights {
-			test(&w.r[c], &w.weighted[q], k.rule.Shapes[q].N, &ones)
+			test(&w.r[c], &w.product[q], k.rule.Shapes[q].N, &ones)
 		}
 	}
+}
+
+func (k *mass) diagonal(node, l int) (sum float64) {
+	for q := range k.weights {
+		n := k.rule.Shapes[q].N[node]
+		sum += k.weights[q][l] * n * n
+	}
+	return sum
 }
 
 // interpolate sets value to scale times Σ Nᵢ uᵢ.
@@ -106,27 +114,24 @@ func test(r *Nodal, value *lane.Pack, shape []float64, scale *lane.Pack) {
 // straightMass is mass on straight cells, whose matrices differ only in scale.
 type straightMass struct {
 	scale  lane.Pack
-	matrix [][10]float64
+	matrix table
 }
 
 func (k *straightMass) apply(w *workspace, components int) {
 	for c := range components {
-		addProduct(&w.r[c], &w.u[c], k.matrix, &k.scale)
+		times(&w.product, k.matrix, w.u[c][:])
+		addScaled(w.r[c][:len(k.matrix[0])], &w.product, &k.scale)
 	}
 }
 
-func addProduct(r, u *Nodal, matrix [][10]float64, scale *lane.Pack) {
-	var zero simd.Float64s
-	n := min(len(matrix), len(u))
-	for l := 0; l <= lane.Count-zero.Len(); l += zero.Len() {
-		for i := 0; i+1 < n; i += 2 { // two rows at a time keep the adders busy
-			first, second, a, b := zero, zero, &matrix[i], &matrix[i+1]
-			for j := range n {
-				x := lane.Load(&u[j], l)
-				first, second = simd.BroadcastFloat64s(a[j]).MulAdd(x, first), simd.BroadcastFloat64s(b[j]).MulAdd(x, second)
-			}
-			lane.Store(&r[i], l, first.MulAdd(lane.Load(scale, l), lane.Load(&r[i], l)))
-			lane.Store(&r[i+1], l, second.MulAdd(lane.Load(scale, l), lane.Load(&r[i+1], l)))
+func (k *straightMass) diagonal(node, l int) float64 { return k.scale[l] * k.matrix.at(node, node) }
+
+func addScaled(r []lane.Pack, x *product, scale *lane.Pack) {
+	var s simd.Float64s
+	for l := 0; l <= lane.Count-s.Len(); l += s.Len() {
+		s = lane.Load(scale, l)
+		for i := range r {
+			lane.Store(&r[i], l, lane.Load(&x[i], l).MulAdd(s, lane.Load(&r[i], l)))
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (k *mixed) apply(w *workspace, _ int) {
 
 func add(to, from *Nodal) {
 	var x simd.Float64s
-	for i := range to {
+	for i := range 10 {
 		for l := 0; l <= lane.Count-x.Len(); l += x.Len() {
 			lane.Store(&to[i], l, lane.Load(&to[i], l).Add(lane.Load(&from[i], l)))
 		}

@@ -28,7 +28,7 @@ type batch struct {
 	count    int
 	metrics  []metric
 	gradient kernel // the term with gradients, if there is one
-	masses   []kernel
+	masses   []massKernel
 }
 
 func (b *batch) apply(w *workspace, components int) {
@@ -59,7 +59,7 @@ func NewOperator(s *Space, components int) *Operator {
 				for l := range batches[k].count {
 					for q, shape := range shapes {
 						_, tangents := shape.Map(a.Nodes, a.Cell(first+k*lane.Count+l))
-						batches[k].metrics[q].set(l, &tangents, rule.Weights[q])
+						batches[k].metrics[q].set(l, &tangents, rule.Weights[0])
 					}
 				}
 			}
@@ -185,6 +185,9 @@ func (a *Operator) Apply(dst, x []float64) {
 		}
 	})
 }
+
+// flat is the inverse of triples.
+func flat(x []geom.Vec) []float64 { return unsafe.Slice(&x[0][0], 3*len(x)) }
 
 // triples views the unknowns of a vector field by node.
 func triples(x []float64) []geom.Vec {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/lane"
 	"github.com/proofload/proofload/internal/linalg"
@@ -25,19 +27,24 @@ type Sampled struct {
 	Batch, Lane int
 	Points      []Sample
 
-	metrics []metric
-	values  [10][9]float64 // for Recover
+	metrics       []metric
+	roots         [cubicPoints]float64     // the factor in each point's metric
+	values, nodal [len(Nodal{})][9]float64 // for Recover
 }
 
 // root returns √w at point q of lane l. The metric is √w J⁻¹, and w = weight × det J.
 func root(metrics []metric, q, l int, weight float64) float64 {
-	return metrics[q&(len(metrics)-1)].det(l) / weight
+	return metrics[min(q, len(metrics)-1)].det(l) / weight
 }
 
 // Sample calls visit for each cell with the gradient of x. Calls for cells that
 // share no node may run at once.
 func (a *Operator) Sample(x []float64, visit func(*Sampled)) {
 	rule := a.gaussRule()
+	var shares []float64
+	for _, weight := range rule.Weights {
+		shares = append(shares, math.Sqrt(weight/rule.Weights[0]))
+	}
 	a.sweep(func(chunk int, w *workspace) {
 		c := a.chunks[chunk]
 		s := Sampled{Cell: c.first, Solid: c.solid, Batch: c.batch, Points: make([]Sample, len(rule.Shapes))}
@@ -50,7 +57,10 @@ func (a *Operator) Sample(x []float64, visit func(*Sampled)) {
 			gradients := (&stiffness{order: a.Order, metrics: b.metrics}).gradients(w, a.Components)
 			for l := range b.count {
 				for q := range s.Points {
-					p, r := &s.Points[q], root(b.metrics, q, l, rule.Weights[q])
+					if s.roots[q] = s.roots[0]; q < len(b.metrics) {
+						s.roots[q] = root(b.metrics, q, l, rule.Weights[0])
+					}
+					p, r := &s.Points[q], s.roots[q]*shares[q]
 					p.Weight = r * r
 					for i, scale := 0, 1/r; i < a.Components; i++ {
 						g := &gradients[q][i]
@@ -68,7 +78,7 @@ func (a *Operator) Sample(x []float64, visit func(*Sampled)) {
 // Slope returns the gradient at point q of a function with the given derivatives
 // by λ₁, λ₂ and λ₃, such as a shape function's DN.
 func (s *Sampled) Slope(q int, derivatives geom.Vec) (g geom.Vec) {
-	m, scale := &s.metrics[q&(len(s.metrics)-1)], 1/math.Sqrt(s.Points[q].Weight)
+	m, scale := &s.metrics[min(q, len(s.metrics)-1)], 1/s.roots[q]
 	for j := range g {
 		g[j] = scale * (m[0][j][s.Lane]*derivatives[0] + m[1][j][s.Lane]*derivatives[1] + m[2][j][s.Lane]*derivatives[2])
 	}
@@ -92,7 +102,11 @@ func (a *Operator) Recover(m *mesh.Mesh, x []float64, n int, pick Pick) []float6
 		for q := range s.Points {
 			pick(values[q][:n], s, q)
 		}
-		extrapolate(values, n, a.Order)
+		if a.Order == 3 {
+			values = fitQuadratic(&s.nodal, values, n)
+		} else {
+			extrapolate(values, n, a.Order)
+		}
 		for i, node := range m.Cell(s.Cell) {
 			shares[node]++
 			for c, v := range values[i][:n] {
@@ -147,7 +161,7 @@ func (a *Operator) Project(m *mesh.Mesh, x []float64, value func(s *Sampled, q i
 }
 
 // extrapolate turns values at the quadrature points into values at the nodes.
-func extrapolate(values *[10][9]float64, n, order int) {
+func extrapolate(values *[len(Nodal{})][9]float64, n, order int) {
 	if order == 1 {
 		values[1], values[2], values[3] = values[0], values[0], values[0]
 		return
@@ -161,6 +175,42 @@ func extrapolate(values *[10][9]float64, n, order int) {
 			values[4+e][c] = (values[ends[0]][c] + values[ends[1]][c]) / 2
 		}
 	}
+}
+
+// quadraticFit takes values at a cubic cell's quadrature points to those of the nearest
+// quadratic, at the cell's nodes.
+var quadraticFit = func() (fit [len(Nodal{})][cubicPoints]float64) {
+	rule, places := NewRule(3, 2, 4), mesh.Places(3, 3)
+	atPoints, atNodes, weights := mat.NewDense(cubicPoints, 10, nil), mat.NewDense(len(places), 10, nil), mat.NewDiagDense(cubicPoints, nil)
+	for q, shape := range rule.Shapes {
+		atPoints.SetRow(q, shape.N)
+		weights.SetDiag(q, math.Sqrt(rule.Weights[q]))
+	}
+	for i, λ := range places {
+		atNodes.SetRow(i, ShapeAt(3, 2, λ).N)
+	}
+	var coefficients, whole mat.Dense
+	atPoints.Mul(weights, atPoints)
+	_ = coefficients.Solve(atPoints, weights) // the rule is exact for their products, so it has full rank
+	whole.Mul(atNodes, &coefficients)
+	for i := range fit {
+		copy(fit[i][:], whole.RawRowView(i))
+	}
+	return fit
+}()
+
+func fitQuadratic(nodal, values *[len(Nodal{})][9]float64, n int) *[len(Nodal{})][9]float64 {
+	for c := 0; c < n; c += 3 { // three at a time keep the adders busy
+		for i := range quadraticFit {
+			var x, y, z float64
+			for q, w := range &quadraticFit[i] {
+				v := (*[3]float64)(values[q][c:])
+				x, y, z = x+w*v[0], y+w*v[1], z+w*v[2]
+			}
+			nodal[i][c], nodal[i][c+1], nodal[i][c+2] = x, y, z
+		}
+	}
+	return nodal
 }
 
 func (m *metric) det(l int) float64 {

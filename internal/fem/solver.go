@@ -32,6 +32,10 @@ type Options struct {
 	Method   Method                 // to start with
 	Memory   int64                  // the bytes that a factor may take; 0 is no limit
 	Progress func(fraction float64) // of one solve
+	// Tolerance, if set, replaces the usual one. Without it, solves on a raised space
+	// only Sharpen their guess.
+	Tolerance float64
+	Trail     *Trail // which a raised space needs
 }
 
 // Solver solves a constrained positive definite system by conjugate gradients,
@@ -72,6 +76,11 @@ func (c Convergence) Worst(d Convergence) Convergence {
 func NewSolver(ctx context.Context, a *Operator, c *Constraints, options Options) (*Solver, error) {
 	s := &Solver{a: a, c: c, options: options, Imbalance: raw.Make[float64](a.Size())}
 	s.cg.A, s.cg.R = c.Projected(a), raw.Make[float64](a.Size())
+	if base, found := Recall[*Solver](options.Trail, a.Space); found {
+		s.ladder = raisedLadder(a, c, base)
+		return s, nil
+	}
+	Keep(options.Trail, a.Space, func() *Solver { return s })
 	var err error
 	s.ladder, err = newLadder(ctx, a, c, options)
 	return s, explain(err)
@@ -100,6 +109,10 @@ func (s *Solver) Expect(ctx context.Context, iterations, solves int) error {
 func (s *Solver) renew(ctx context.Context) (err error) {
 	s.cg.Restart()
 	s.cg.M, s.ladder.preconditioner = nil, nil
+	if s.ladder.base != nil {
+		s.ladder = raisedLadder(s.a, s.c, s.ladder.base)
+		return nil
+	}
 	s.ladder, err = newLadder(ctx, s.a, s.c, Options{Method: s.ladder.method, Memory: s.options.Memory})
 	return err
 }
@@ -138,14 +151,17 @@ func (s *Solver) residual(x, b []float64) (residual, carried float64) {
 // Solve solves A x = b. On entry x holds the held values and a first guess.
 func (s *Solver) Solve(ctx context.Context, x, b []float64) (Convergence, error) {
 	const mostRounds = 4
-	report := Convergence{Method: s.ladder.method}
+	if s.ladder.method == Cubic && s.options.Tolerance == 0 {
+		return s.settle(ctx, x, b)
+	}
+	report, tolerance := Convergence{Method: s.ladder.method}, max(Tolerance, s.options.Tolerance)
 	first, _ := s.residual(x, b)
 	if first == 0 {
 		return report, nil
 	}
 	residual := first
 	s.cg.X, report.First, first = x, first, max(first, s.Scale)
-	target := Tolerance * first
+	target := tolerance * first
 	report.Residual = residual / first
 	for round := 0; round < mostRounds && residual > target; round++ {
 		if err := s.correct(ctx, residual, target, &report); err != nil {
@@ -156,7 +172,7 @@ func (s *Solver) Solve(ctx context.Context, x, b []float64) (Convergence, error)
 		// A held value next to a guess of zero makes the first residual far larger
 		// than the real forces, and reactions must be accurate beside those.
 		floor := s.ladder.rounding(x)
-		target = 1.1 * max(Tolerance*max(min(first, carried), s.Scale), floor)
+		target = 1.1 * max(tolerance*max(min(first, carried), s.Scale), floor)
 		report.Method, report.Residual, report.Floor, report.Noise = s.ladder.method, residual/first, floor/first, floor*math.Sqrt(float64(len(x)))
 	}
 	if !(report.Residual < 0.01) {
@@ -194,7 +210,7 @@ func (s *Solver) iterate(ctx context.Context, residual, target float64, report *
 		broke := s.cg.Step()
 		// A small residual can hide the error in a material that is far softer than
 		// the rest, so the solution must also have stopped moving.
-		if broke == nil && (s.cg.Residual <= target && (s.cg.Change < 1e-5 || s.ladder.method == Direct) || s.cg.Residual == 0) {
+		if broke == nil && (s.cg.Residual <= target && (s.cg.Change < max(1e-5, 10*s.options.Tolerance) || s.ladder.method == Direct) || s.cg.Residual == 0) {
 			report.Iterations++
 			return nil
 		}

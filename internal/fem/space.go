@@ -23,6 +23,9 @@ type Space struct {
 	chunkOf []int32   // for each cell
 	// Batches is the number of groups of cells that share the lanes of a vector.
 	Batches int
+	// Base is the quadratic space that this one was Raised from, or nil.
+	Base    *Space
+	parents []lineage // of each node after the corners
 	// Parted is Split, done once.
 	Parted func() (*mesh.Mesh, []int32)
 }

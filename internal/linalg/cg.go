@@ -22,6 +22,8 @@ type CG struct {
 	Residual, Change float64
 	// Alpha and Beta are the last step's coefficients.
 	Alpha, Beta float64
+	// Gain is by how much it lowered the square of the error in the norm of A.
+	Gain float64
 
 	z, p, q []float64
 	rz      float64
@@ -55,6 +57,7 @@ func (c *CG) Step() error {
 		return ErrIndefinite
 	}
 	c.Alpha = c.rz / curvature
+	c.Gain = c.Alpha * c.rz
 	squares := sums(n, func(lo, hi int) [3]float64 {
 		x, r, p := c.X[lo:hi], c.R[lo:hi], c.p[lo:hi]
 		combine(x, c.Alpha, p, 1)

@@ -10,13 +10,14 @@ import (
 	"github.com/proofload/proofload/internal/geom"
 )
 
-// Mesh is linear or quadratic tetrahedra, grouped by the CAD entities that
-// they fill. The corners of cells come first among the nodes.
+// Mesh is tetrahedra, grouped by the CAD entities that they fill. The corners of
+// cells come first among the nodes. Meshes are made and stored as quadratic ones;
+// linear and cubic ones are derived from those.
 type Mesh struct {
 	Order    int
 	Nodes    []geom.Vec
 	Vertices int     // the number of corner nodes
-	Cells    []int32 // CellSize nodes each: the corners, then the middles of CellEdges
+	Cells    []int32 // CellSize nodes each, at their Places
 	Solids   []Solid
 	Faces    []Face // what is exposed of each CAD face
 	// Covered holds what other solids cover of each CAD face, by rising tag. A bonded
@@ -60,18 +61,15 @@ type Region struct {
 var CellEdges = [6][2]int{{0, 1}, {1, 2}, {0, 2}, {0, 3}, {1, 3}, {2, 3}}
 
 // Size is the number of nodes of a simplex of this mesh in a dimension.
-func (m *Mesh) Size(dimension int) int {
-	if m.Order == 1 {
-		return dimension + 1
-	}
-	return (dimension + 1) * (dimension + 2) / 2
-}
+func (m *Mesh) Size(dimension int) int { return sizes[m.Order][dimension] }
+
+var sizes = [4][4]int{1: {1, 2, 3, 4}, 2: {1, 3, 6, 10}, 3: {1, 4, 10, 20}}
 
 // CellSize is the number of nodes of a cell.
-func (m *Mesh) CellSize() int { return 6*m.Order - 2 }
+func (m *Mesh) CellSize() int { return m.Size(3) }
 
 // FacetSize is the number of nodes of a facet.
-func (m *Mesh) FacetSize() int { return 3 * m.Order }
+func (m *Mesh) FacetSize() int { return m.Size(2) }
 
 // CellCount is the number of cells.
 func (m *Mesh) CellCount() int { return len(m.Cells) / m.CellSize() }
@@ -176,11 +174,13 @@ func (m *Mesh) Triangles(r Region) []geom.Triangle {
 	return triangles
 }
 
-// FillMiddles gives each middle node the mean of a field at the ends of its edge.
+// FillMiddles interpolates a field from the corners to the other nodes.
 func (m *Mesh) FillMiddles(field []float64) {
+	places := Places(3, m.Order)[4:]
 	for nodes := range slices.Chunk(m.Cells, m.CellSize()) {
-		for e, middle := range nodes[4:] {
-			field[middle] = (field[nodes[CellEdges[e][0]]] + field[nodes[CellEdges[e][1]]]) / 2
+		a, b, c, d := field[nodes[0]], field[nodes[1]], field[nodes[2]], field[nodes[3]]
+		for k, λ := range places {
+			field[nodes[4+k]] = λ[0]*a + λ[1]*b + λ[2]*c + λ[3]*d
 		}
 	}
 }
@@ -200,12 +200,17 @@ func (m *Mesh) Flatness() float64 {
 	return least
 }
 
+// Bent reports whether edge e of a quadratic simplex with so many corners is not straight.
+func (m *Mesh) Bent(nodes []int32, corners, e int) bool {
+	a, b, x := &m.Nodes[nodes[CellEdges[e][0]]], &m.Nodes[nodes[CellEdges[e][1]]], &m.Nodes[nodes[corners+e]]
+	return x[0] != (a[0]+b[0])*0.5 || x[1] != (a[1]+b[1])*0.5 || x[2] != (a[2]+b[2])*0.5
+}
+
 // Curved reports whether any edge of cell c is not straight.
 func (m *Mesh) Curved(c int) bool {
 	nodes := m.Cell(c)
-	for e, middle := range nodes[4:] {
-		a, b, x := &m.Nodes[nodes[CellEdges[e][0]]], &m.Nodes[nodes[CellEdges[e][1]]], &m.Nodes[middle]
-		if x[0] != (a[0]+b[0])*0.5 || x[1] != (a[1]+b[1])*0.5 || x[2] != (a[2]+b[2])*0.5 {
+	for e := range nodes[4:] {
+		if m.Bent(nodes, 4, e) {
 			return true
 		}
 	}

@@ -82,6 +82,8 @@ type outcome struct {
 	arrays []array
 	totals totals
 	review func() review
+	// roughness says where elements of one order less fail, for a mode or else for the whole.
+	roughness func(mode int) fem.Roughness
 
 	convergence string // if conjugate gradients are not the whole story
 	modes       []Mode

@@ -184,10 +184,17 @@ func (p *plan) read(out *outcome, o *observation) (reading, error) {
 		}
 		return r, nil
 	case "mean":
-		return reading{value: fem.Mean(m, o.region, values, o.field.of), method: "mean by " + [4]string{1: "length", 2: "area", 3: "volume"}[o.region.Dimension]}, nil
+		return reading{value: meanOf(fem.MeanWeights(m, o.region), values, o.field.of), method: "mean by " + [4]string{1: "length", 2: "area", 3: "volume"}[o.region.Dimension]}, nil
 	}
 	sign := map[string]float64{"min": -1, "max": 1}[o.reduce]
 	return extreme(m, o, sign, func(node int32) float64 { return o.field.of(values[int(node)*a.components:]) })
+}
+
+func meanOf(weights, values []float64, of func([]float64) float64) (mean float64) {
+	for node, w := range weights {
+		mean += w * of(values[node*len(values)/len(weights):])
+	}
+	return mean
 }
 
 // extreme finds the node of an observation where sign × value is greatest.

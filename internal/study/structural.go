@@ -218,11 +218,13 @@ func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
 
 func (p *structuralProblem) review(s *solid.Solution, usage []float64) review {
 	const nonlinear = "Linear theory does not hold. Check the loads and units; if they are right, the part needs a nonlinear analysis."
+	strains, rotations := s.Deformation()
+	strain, rotation := slices.Max(strains), slices.Max(rotations)
 	r := review{checks: []Check{
 		numerical("force_balance", s.Balance, balanceLimit),
 		numerical("moment_balance", s.MomentBalance, balanceLimit),
-		newCheck("small_strain", assumption, s.Strain, strainLimit, s.Strain <= strainLimit, nonlinear),
-		newCheck("small_rotation", assumption, s.Rotation, rotationLimit, s.Rotation <= rotationLimit, nonlinear),
+		newCheck("small_strain", assumption, strain, strainLimit, strain <= strainLimit, nonlinear),
+		newCheck("small_rotation", assumption, rotation, rotationLimit, rotation <= rotationLimit, nonlinear),
 	}}
 	if usage != nil {
 		most := slices.Max(usage)

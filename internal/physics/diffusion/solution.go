@@ -43,6 +43,9 @@ func (s *Solution) Flux() []float64 {
 	return s.flux
 }
 
+// Roughness says where elements of one order less fail to follow u.
+func (s *Solution) Roughness() fem.Roughness { return s.system.conduction.Roughness(s.system.u) }
+
 // Level returns u on a Held that is uniform, measured from the first that is not a terminal.
 func (s *Solution) Level(held int) float64 {
 	return s.system.u[s.system.space.Simplices(s.system.Held[held].Region)[0]]

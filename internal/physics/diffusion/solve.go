@@ -63,9 +63,11 @@ func (p Problem) Solve(ctx context.Context, space *fem.Space, options fem.Option
 		return s.march(ctx, geometry, visit)
 	}
 	s.guess()
+	options.Trail.Guess(space, s.u)
 	if err := s.solve(ctx, s.conduction, nil); err != nil {
 		return err
 	}
+	options.Trail.KeepField(space, s.u)
 	if err := s.raiseTerminals(ctx); err != nil {
 		return err
 	}
@@ -258,12 +260,15 @@ func (s *system) raiseTerminals(ctx context.Context) (err error) {
 	conductance, reports := mat.NewDense(len(terminals), len(terminals), nil), make([]fem.Convergence, len(terminals))
 	for t, nodes := range terminals {
 		fields[t] = make([]float64, len(s.u))
+		s.options.Trail.Guess(s.space, fields[t])
+		s.constraints.Project(fields[t])
 		for _, node := range nodes {
 			fields[t][node] = 1
 		}
 		if reports[t], err = s.solver.Solve(ctx, fields[t], none); err != nil {
 			return err
 		}
+		s.options.Trail.KeepField(s.space, fields[t])
 		imbalances[t] = slices.Clone(s.solver.Imbalance)
 		conductance.SetCol(t, drawn(s.solver.Imbalance))
 	}

@@ -87,9 +87,6 @@ type Solution struct {
 	Reactions    fem.Flows       // what the supports exert on the body
 	Loads        []fem.Resultant // the integral of each Load
 	Weight       fem.Resultant
-	// Strain and Rotation are the largest principal strain in size, and the largest
-	// angle in radians, at the quadrature points.
-	Strain, Rotation float64
 	// Balance and MomentBalance are what loads and reactions fail to cancel, over their size.
 	Balance, MomentBalance float64
 
@@ -173,10 +170,12 @@ func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (
 	if err != nil {
 		return nil, err
 	}
+	options.Trail.Guess(s, u)
 	constraints.Impose(u)
 	if err := out.equilibrate(ctx, solver, u, b); err != nil {
 		return nil, err
 	}
+	options.Trail.KeepField(s, u)
 	out.Reactions = append(out.Reactions, constraints.Reactions(solver.Imbalance, out.Mesh, func(_ int, at *fem.Point) geom.Vec {
 		var σ Tensor
 		at.Interpolate(σ[:], out.Stress, at.Nodes)
@@ -225,18 +224,31 @@ func (s *Solution) equilibrate(ctx context.Context, solver *fem.Solver, u, b []f
 }
 
 func (s *Solution) recoverStress(a *fem.Operator, u []float64) {
-	strains, rotations := make([]float64, a.CellCount()), make([]float64, a.CellCount())
-	s.Stress = a.Recover(s.Mesh, u, 6, func(dst []float64, sampled *fem.Sampled, q int) {
-		cell, g := sampled.Cell, &sampled.Points[q].Gradient
-		*(*Tensor)(dst) = s.problem.stressAt(a.Space, sampled, q)
-		ε := Tensor{g[0][0], g[1][1], g[2][2], (g[0][1] + g[1][0]) / 2, (g[1][2] + g[2][1]) / 2, (g[0][2] + g[2][0]) / 2}
-		most, least := ε.Principal()
-		strains[cell] = max(strains[cell], most, -least)
-		rotations[cell] = max(rotations[cell], geom.Vec{g[2][1] - g[1][2], g[0][2] - g[2][0], g[1][0] - g[0][1]}.Norm()/2)
+	s.Stress = a.Recover(s.Mesh, u, 6, func(dst []float64, cell *fem.Sampled, q int) {
+		*(*Tensor)(dst) = s.problem.stressAt(a.Space, cell, q)
 	})
-	s.Strain, s.Rotation = slices.Max(strains), slices.Max(rotations)
 	s.smoothPressure(a, u)
 }
+
+// Deformation returns, for each cell, the largest principal strain in size and the
+// largest angle in radians at its quadrature points.
+func (s *Solution) Deformation() (strains, rotations []float64) {
+	a := s.stiffness
+	strains, rotations = make([]float64, a.CellCount()), make([]float64, a.CellCount())
+	a.Sample(s.Displacement, func(sampled *fem.Sampled) {
+		for q := range sampled.Points {
+			cell, g := sampled.Cell, &sampled.Points[q].Gradient
+			ε := Tensor{g[0][0], g[1][1], g[2][2], (g[0][1] + g[1][0]) / 2, (g[1][2] + g[2][1]) / 2, (g[0][2] + g[2][0]) / 2}
+			most, least := ε.Principal()
+			strains[cell] = max(strains[cell], most, -least)
+			rotations[cell] = max(rotations[cell], geom.Vec{g[2][1] - g[1][2], g[0][2] - g[2][0], g[1][0] - g[0][1]}.Norm()/2)
+		}
+	})
+	return strains, rotations
+}
+
+// Roughness says where elements of one order less fail to follow the displacement.
+func (s *Solution) Roughness() fem.Roughness { return s.stiffness.Roughness(s.Displacement) }
 
 // smoothPressure mends the mean stress of nearly incompressible solids. There λ
 // magnifies a dilatation that swings from point to point, whose projection onto

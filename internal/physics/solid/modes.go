@@ -11,6 +11,7 @@ package solid
 // the positive definite side. See Bathe, Finite Element Procedures.
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"simd"
@@ -44,12 +45,45 @@ type Mode struct {
 type Modes struct {
 	physics.Solution
 	Modes []Mode
+
+	stiffness *fem.Operator
+}
+
+// Roughness says where elements of one order less fail to follow a mode.
+func (m *Modes) Roughness(i int) fem.Roughness { return m.stiffness.Roughness(m.Modes[i].Shape) }
+
+// sharpen carries the pairs of a quadratic space over to the raised one. One step of
+// inverse iteration corrects each: with b = A φ, θ is bᵀ B⁻¹ b / φᵀ b.
+func sharpen(ctx context.Context, p eigen.Problem, solver *fem.Solver, s *fem.Space, coarse []eigen.Pair) (pairs []eigen.Pair, err error) {
+	b, image := raw.Make[float64](p.Size), raw.Make[float64](p.Size)
+	for _, pair := range coarse {
+		x := raw.Make[float64](p.Size)
+		s.Prolong(x, pair.Vector)
+		p.Confine(x)
+		p.A.Apply(b, x)
+		work := linalg.Dot(x, b)
+		linalg.Combine(x, 0, b, pair.Value)
+		if _, err := solver.Sharpen(ctx, x, b); err != nil {
+			return nil, err
+		}
+		p.B.Apply(image, x)
+		energy := linalg.Dot(x, image)
+		θ := (2*linalg.Dot(x, b) - energy) / work
+		linalg.Combine(x, 0, b, 1/math.Sqrt(energy))
+		pairs = append(pairs, eigen.Pair{Value: θ, Vector: x})
+	}
+	slices.SortStableFunc(pairs, func(a, b eigen.Pair) int { return cmp.Compare(a.Value, b.Value) })
+	return pairs, nil
 }
 
 // lowest solves a pencil whose B is the solver's operator. iterations is how many
 // that took for one load.
-func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations int) ([]eigen.Pair, fem.Convergence, error) {
+func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations int, s *fem.Space, trail *fem.Trail) ([]eigen.Pair, fem.Convergence, error) {
 	const exactSteps = 8 // that a vector needs when the preconditioner is exact
+	if coarse, found := fem.Recall[[]eigen.Pair](trail, s); found {
+		pairs, err := sharpen(ctx, p, solver, s, coarse)
+		return pairs, fem.Convergence{}, err
+	}
 	block := eigen.Block(p.Want)
 	if p.Size < 20*block {
 		return nil, fem.Convergence{}, fault.New(fault.InvalidPhysics, "A mesh with %d unknowns is too coarse for %d modes. Use a smaller maxSize.", p.Size, p.Want)
@@ -70,6 +104,7 @@ func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations
 	if report.Iterations = iterations; ctx.Err() == nil && (err != nil || report.Residual > ModeTolerance) {
 		err = fault.New(fault.SolverFailed, "The modes did not converge in %d iterations. Ask for fewer, or check for a part that is barely held.", iterations)
 	}
+	fem.Keep(trail, s, func() []eigen.Pair { return pairs })
 	return pairs, report, err
 }
 
@@ -94,7 +129,7 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 		linalg.Combine(y, 0, x, -1)
 		return y
 	}
-	rigid, duals := rigidModes(c, inertia)
+	rigid, duals := rigidModes(c, inertia, options.Trail)
 	// A shift below the first elastic mode makes a free body's stiffness definite.
 	shift := 0.0
 	if size := geom.Bound(s.Nodes...).Size(); rigid != nil {
@@ -119,7 +154,7 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 		var pairs []eigen.Pair
 		pairs, report, err = lowest(ctx, eigen.Problem{
 			A: c.Projected(minusMass), B: c.Projected(stiffness), Confine: confine, Size: n, Want: want - len(rigid), Progress: options.Progress,
-		}, solver, iterations)
+		}, solver, iterations, s, options.Trail)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +163,7 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 			modes = append(modes, Mode{Value: math.Sqrt(max(0, -1/pair.Value-shift)) / (2 * math.Pi), Shape: pair.Vector, Residual: pair.Residual})
 		}
 	}
-	out := &Modes{physics.NewSolution(s, n, report), modes}
+	out := &Modes{physics.NewSolution(s, n, report), modes, stiffness}
 	for axis := range 3 {
 		unit := geom.Axis(axis)
 		shaken := inertia(slices.Repeat(unit[:], len(s.Nodes)))
@@ -148,8 +183,8 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 func probe(ctx context.Context, a *fem.Operator, c *fem.Constraints, options fem.Options, inertia func([]float64) []float64, confine func([]float64)) (*fem.Solver, int, error) {
 	options.Progress = nil
 	solver, err := fem.NewSolver(ctx, a, c, options)
-	if err != nil {
-		return nil, 0, err
+	if err != nil || a.Base != nil {
+		return solver, 0, err
 	}
 	x := raw.Make[float64](a.Size())
 	for i := range x {
@@ -165,10 +200,16 @@ func probe(ctx context.Context, a *fem.Operator, c *fem.Constraints, options fem
 
 // rigidModes returns the motions that the supports leave free, orthonormal under
 // the mass, and each times the mass.
-func rigidModes(c *fem.Constraints, inertia func([]float64) []float64) (modes, duals [][]float64) {
+func rigidModes(c *fem.Constraints, inertia func([]float64) []float64, trail *fem.Trail) (modes, duals [][]float64) {
 	bodyOf, solids := c.Bodies()
 	for body := range solids {
-		for _, motion := range motionsOf(c, bodyOf, body) {
+		// The normals of a raised space are too rough to tell a free motion.
+		motions, found := fem.Recall[[]physics.Motion](trail, c.Space)
+		if !found {
+			motions = motionsOf(c, bodyOf, body)
+		}
+		fem.Keep(trail, c.Space, func() []physics.Motion { return motions })
+		for _, motion := range motions {
 			shape := raw.Make[float64](3 * len(c.Nodes))
 			for node, x := range c.Nodes {
 				u := motion.Direction
@@ -190,11 +231,11 @@ func rigidModes(c *fem.Constraints, inertia func([]float64) []float64) (modes, d
 }
 
 // prestress is the law of G for one batch of cells: σ at each point.
-type prestress [4][3][3]lane.Pack
+type prestress [][3][3]lane.Pack
 
-func (σ *prestress) Flux(points []fem.Gradient) { stiffen(points, σ) }
+func (σ prestress) Flux(points []fem.Gradient) { stiffen(points, σ) }
 
-func stiffen(points []fem.Gradient, σ *prestress) {
+func stiffen(points []fem.Gradient, σ prestress) {
 	var x simd.Float64s
 	for q := range points {
 		for i := range 3 {
@@ -219,8 +260,11 @@ func stiffen(points []fem.Gradient, σ *prestress) {
 // as in a body under tension.
 func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*Modes, error) {
 	k, n := s.stiffness, s.stiffness.Size()
-	stresses, squeeze := raw.Make[prestress](k.Batches), make([]float64, k.CellCount())
+	stresses, squeeze := make([]prestress, k.Batches), make([]float64, k.CellCount())
 	k.Sample(s.Displacement[:n], func(cell *fem.Sampled) {
+		if cell.Lane == 0 {
+			stresses[cell.Batch] = make(prestress, len(cell.Points))
+		}
 		for q := range cell.Points {
 			σ := s.problem.stressAt(k.Space, cell, q)
 			most, least := σ.Principal()
@@ -237,9 +281,12 @@ func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*
 	var report fem.Convergence
 	// Above this θ, the factor would crush the material where it is squeezed most.
 	floor := 4 * slices.Max(squeeze)
-	if floor > 0 {
+	if coarse, found := fem.Recall[float64](options.Trail, k.Space); found {
+		floor = coarse
+	}
+	if fem.Keep(options.Trail, k.Space, func() float64 { return floor }); floor > 0 {
 		geometric := k.Clone()
-		geometric.SetVaryingStiffness(func(batch int) fem.Law { return &stresses[batch] })
+		geometric.SetVaryingStiffness(func(batch int) fem.Law { return stresses[batch] })
 		cases := []linalg.Operator{geometric}
 		if turning := s.problem.loadStiffness(k.Mesh); turning != nil {
 			cases = append(cases, linalg.Func(func(dst, x []float64) {
@@ -253,7 +300,7 @@ func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*
 			found, how, err := lowest(ctx, eigen.Problem{
 				A: s.constraints.Projected(g), B: s.constraints.Projected(k), Confine: s.constraints.Project,
 				Size: n, Want: want, Floor: floor, Progress: options.Progress,
-			}, s.solver, s.Convergence.Iterations)
+			}, s.solver, s.Convergence.Iterations, k.Space, options.Trail)
 			if err != nil {
 				return nil, err
 			}
@@ -262,7 +309,7 @@ func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*
 			}
 		}
 	}
-	out := &Modes{Solution: physics.NewSolution(k.Space, n, report)}
+	out := &Modes{Solution: physics.NewSolution(k.Space, n, report), stiffness: k}
 	for _, pair := range pairs {
 		if pair.Value >= -floor {
 			break

@@ -1,0 +1,95 @@
+package fem
+
+import (
+	"context"
+	"slices"
+
+	"github.com/proofload/proofload/internal/linalg"
+	"github.com/proofload/proofload/internal/linalg/multigrid"
+	"github.com/proofload/proofload/internal/raw"
+)
+
+// Trail is what solving a problem on a quadratic space leaves for solving it again
+// on the Raised one: solutions to start from, and solvers to precondition with. The
+// difference between the two answers estimates the error of the first.
+type Trail struct{ left []any }
+
+// Keep leaves a value on the trail, if there is one and the space is not raised.
+func Keep[T any](t *Trail, s *Space, value func() T) {
+	if t != nil && s.Base == nil {
+		t.left = append(t.left, value())
+	}
+}
+
+// Recall takes the earliest value of its type from the trail, if the space is raised.
+func Recall[T any](t *Trail, s *Space) (value T, found bool) {
+	if s.Base == nil {
+		return value, false
+	}
+	i := slices.IndexFunc(t.left, func(v any) bool { _, is := v.(T); return is })
+	value, t.left = t.left[i].(T), slices.Delete(t.left, i, i+1)
+	return value, true
+}
+
+// KeepField leaves a copy of a solution for Guess.
+func (t *Trail) KeepField(s *Space, x []float64) {
+	Keep(t, s, func() []float64 { return slices.Clone(x) })
+}
+
+// Guess sets x to the earliest solution that was kept, if the space is raised.
+func (t *Trail) Guess(s *Space, x []float64) {
+	if base, found := Recall[[]float64](t, s); found {
+		s.Prolong(x, base)
+	}
+}
+
+// Cubic smooths a raised space, and leaves the rest to the solver of its base.
+const Cubic Method = "three-level multigrid"
+
+// raisedLadder has the one method Cubic.
+func raisedLadder(a *Operator, c *Constraints, base *Solver) *ladder {
+	l := &ladder{a: a, c: c, method: Cubic, cost: factorWorth, base: base}
+	l.prepareSmoother()
+	l.preconditioner = c.Projected(multigrid.NewCycle(l.smoother, base.c.Projected(linalg.Func(a.Restrict)),
+		c.Projected(linalg.Func(a.Prolong)), base.ladder.preconditioner, base.a.Size()))
+	return l
+}
+
+// Sharpen improves x, which holds the solution from the base of a raised space,
+// until most of the way to this space's own is gone.
+func (s *Solver) Sharpen(ctx context.Context, x, b []float64) (report Convergence, err error) {
+	const least, most, negligible = 2, 40, 0.02
+	report.Method = Cubic
+	report.First, _ = s.residual(x, b)
+	s.cg.X, s.cg.M = x, s.ladder.preconditioner
+	s.cg.Restart()
+	// A step breaks down only when nothing but rounding is left.
+	for gained := 0.0; report.Iterations < most && ctx.Err() == nil && s.cg.Step() == nil; {
+		gained += s.cg.Gain
+		// Where convergence is slow, many more steps like this one are to come.
+		if report.Iterations++; report.Iterations >= least && s.cg.Gain*float64(report.Iterations) < 3*negligible*gained {
+			break
+		}
+	}
+	return report, ctx.Err()
+}
+
+// settle is Sharpen with reactions. Those sum the residual, so what is left of that
+// on the base space must go.
+func (s *Solver) settle(ctx context.Context, x, b []float64) (Convergence, error) {
+	const reduction, most = 3e-3, 30
+	report, err := s.Sharpen(ctx, x, b)
+	base := s.ladder.base
+	cg := &base.cg
+	cg.X, cg.M = raw.Make[float64](base.a.Size()), base.ladder.preconditioner
+	s.a.Restrict(cg.R, s.cg.R)
+	base.c.Project(cg.R)
+	cg.Restart()
+	for steps, target := 0, reduction*linalg.Norm(cg.R); steps < most && ctx.Err() == nil && cg.Step() == nil && cg.Residual > target; steps++ {
+	}
+	s.a.Prolong(s.cg.R, cg.X)
+	s.c.Project(s.cg.R)
+	linalg.Combine(x, 1, s.cg.R, 1)
+	s.residual(x, b)
+	return report, err
+}
