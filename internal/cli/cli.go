@@ -45,7 +45,7 @@ func Main(args []string) int {
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentFlags().BoolVar(&f.asJSON, "json", false, "print one JSON object and nothing else")
-	root.AddCommand(f.run(), f.validate(), f.inspect(), f.call(), f.job(), f.qualify(), f.mcp(), f.setup(), f.doctor())
+	root.AddCommand(f.run(), f.validate(), f.inspect(), f.call(), f.job(), f.replay(), f.export(), f.qualify(), f.mcp(), f.setup(), f.doctor())
 	root.SetArgs(args)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()

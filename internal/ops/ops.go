@@ -69,10 +69,12 @@ var (
 		"Stop a job and its child processes.")
 )
 
-// The operations that wait without limit, and so are no tools.
+// The operations that wait without limit or write the user's files, and so are no tools.
 var (
 	RunForeground = define("", "run", Writes, study.Service.Foreground, "Solve a study and wait for it.")
 	Qualify       = define("", "qualify", Writes, study.Service.Qualify, "Solve the verification cases.")
+	Replay        = define("", "replay", Writes, study.Service.Replay, "Solve a job again, and compare.")
+	Export        = define("", "export", Writes, study.Service.Export, "Write a job as an input deck for CalculiX.")
 )
 
 // Operation is an Op of any types.

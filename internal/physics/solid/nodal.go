@@ -1,0 +1,29 @@
+package solid
+
+import (
+	"github.com/proofload/proofload/internal/fem"
+	"github.com/proofload/proofload/internal/mesh"
+)
+
+// NodalLoads calls visit with the forces that each Load puts on the nodes, three at
+// each. They are valid until the next call.
+func (p Problem) NodalLoads(m *mesh.Mesh, visit func(load int, forces []float64)) error {
+	tractions, err := p.tractions(m)
+	forces := make([]float64, 3*len(m.Nodes))
+	for i, traction := range tractions {
+		clear(forces)
+		fem.AddLoad(forces, m, p.Loads[i].Region, traction)
+		visit(i, forces)
+	}
+	return err
+}
+
+// Slant returns the load that equilibrate adds for curved rollers, or nil without any.
+func (s *Solution) Slant() []float64 {
+	forces, _ := s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
+		var σ Tensor
+		at.Interpolate(σ[:], s.Stress, at.Nodes)
+		return σ.Mat().Apply(at.Normal).Dot(at.Normal)
+	})
+	return forces
+}
