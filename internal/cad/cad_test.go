@@ -190,7 +190,7 @@ func TestWhere(t *testing.T) {
 			t.Errorf("%s: %v, closest %v", name, matches, closest)
 		}
 	}
-	if len(m.Contacts) > 0 {
+	if len(m.Interfaces)+len(m.Misses) > 0 {
 		t.Error("separate solids are said to touch")
 	}
 }
@@ -258,8 +258,8 @@ func TestRealFiles(t *testing.T) {
 			}
 			volume, _ := strconv.ParseFloat(row[9], 64)
 			near.Relative(t, "the volume", m.Total(3), volume, 1e-4)
-			if touch := strings.HasPrefix(row[12], "yes"); strconv.Itoa(len(m.Of(3))) != row[7] || touch != (len(m.Contacts) > 0) {
-				t.Errorf("%d solids with contacts %v", len(m.Of(3)), m.Contacts)
+			if touch := strings.HasPrefix(row[12], "yes"); strconv.Itoa(len(m.Of(3))) != row[7] || touch != (len(m.Interfaces) > 0) || m.Refusal() != "" {
+				t.Errorf("%d solids with interfaces %v: %s", len(m.Of(3)), m.Interfaces, m.Refusal())
 			}
 			for _, face := range m.Of(2) {
 				area := 0.0

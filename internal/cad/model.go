@@ -15,7 +15,8 @@ type Model struct {
 	GmshVersion string
 	Unit        LengthUnit
 	Entities    []Entity // edges, then faces, then solids, each by rising tag
-	Contacts    [][2]int // pairs of solids that touch or overlap
+	Excluded    []int    // the solids of the file that are left out
+	Assembly
 	Diagnostics []string
 }
 
@@ -32,6 +33,7 @@ type Entity struct {
 	Axis           geom.Vec // of a cylinder, cone, torus, circle or line
 	Origin         geom.Vec // a point on the axis, or the centre of a sphere
 	Radius         float64  // of a cylinder, sphere or circle, or of a torus's tube
+	Covered        bool     // other solids cover all of this face
 	Triangles      []geom.Triangle
 }
 

@@ -25,6 +25,8 @@ const KernelCommand = "geometry-kernel"
 type Request struct {
 	Recipe  []byte // to build
 	STEP    string // a file to describe or, with Sizing, to mesh
+	Exclude []int  // solids to leave out of a description
+	Model   *Model // to mesh
 	Sizing  *Sizing
 	Attempt int    // which of the meshing algorithms to use
 	Feet    []Foot // to project onto the file's entities
@@ -143,14 +145,15 @@ func (s *Session) Build(ctx context.Context, recipe *Recipe) ([]byte, error) {
 	return reply.STEP, err
 }
 
-// Import describes the solids of a STEP file with the given header.
-func (s *Session) Import(ctx context.Context, path string, header Header) (*Model, error) {
-	reply, err := s.ask(ctx, "importing the STEP file", Request{STEP: path}, nil)
+// Import describes the solids of a STEP file with the given header, but for those
+// whose tags are in exclude.
+func (s *Session) Import(ctx context.Context, path string, header Header, exclude ...int) (*Model, error) {
+	reply, err := s.ask(ctx, "importing the STEP file", Request{STEP: path, Exclude: exclude}, nil)
 	if err != nil {
 		return nil, err
 	}
 	m := reply.Model
-	switch solids := len(m.Of(3)); {
+	switch solids := len(m.Of(3)) + len(exclude); {
 	case solids == 0 && header.External:
 		return nil, fault.New(fault.ProcessFailed, "The STEP file has no solid: it is an assembly whose parts are in other files. Export it as a single file.")
 	case solids == 0 && header.Solids > 0:
@@ -169,6 +172,13 @@ func (s *Session) Import(ctx context.Context, path string, header Header) (*Mode
 		}
 		m.Diagnostics = append(m.Diagnostics, fmt.Sprintf("The file uses several length units (%s); each shape was read in its own.", strings.Join(names, ", ")))
 	}
+	m.Diagnostics = append(m.Diagnostics, m.notes()...)
+	if header.Sheets > 0 {
+		m.Diagnostics = append(m.Diagnostics, fmt.Sprintf("Loose sheets are ignored, and the file has %d. Thicken any that should carry load or block a flow.", header.Sheets))
+	}
+	if header.External {
+		m.Diagnostics = append(m.Diagnostics, "The file refers to other files. Parts that live in those are missing here; if there are any, export the assembly as a single file.")
+	}
 	return m, nil
 }
 
@@ -180,7 +190,7 @@ func (s *Session) Mesh(ctx context.Context, path string, model *Model, sizing Si
 	stalled := fault.New(fault.BadMesh, "Meshing stalled for %v. Try another maxSize, or remove tiny features in CAD.", patience)
 	for attempt := range Attempts {
 		watched, stop := context.WithTimeoutCause(ctx, patience, stalled)
-		_, failure := s.ask(watched, "meshing", Request{STEP: path, Sizing: &sizing, Attempt: attempt}, func() (err error) {
+		_, failure := s.ask(watched, "meshing", Request{STEP: path, Model: model, Sizing: &sizing, Attempt: attempt}, func() (err error) {
 			m, err = mesh.Decode(s.replies)
 			return err
 		})

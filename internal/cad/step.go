@@ -22,6 +22,7 @@ var lengthUnits = []LengthUnit{{"m", 1}, {"mm", 1e-3}, {"cm", 1e-2}, {"um", 1e-6
 type Header struct {
 	Units    []LengthUnit // distinct, in the order of the file
 	Solids   int          // defined, whatever the number of their instances
+	Sheets   int          // open shells, which bound no solid
 	External bool         // it refers to other files
 }
 
@@ -56,6 +57,8 @@ func ReadHeader(file []byte) (Header, error) {
 		switch name, _, _ := bytes.Cut(body, []byte("(")); string(name) {
 		case "MANIFOLD_SOLID_BREP", "BREP_WITH_VOIDS", "FACETED_BREP":
 			h.Solids++
+		case "OPEN_SHELL":
+			h.Sheets++
 		case "DOCUMENT_FILE":
 			h.External = true
 		case "", "LENGTH_MEASURE_WITH_UNIT", "MEASURE_WITH_UNIT":

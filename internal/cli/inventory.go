@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/study"
@@ -21,6 +22,16 @@ func (p *page) inventory(inv study.Inventory, entities []study.Queried) {
 		}
 		size := e.Measure.Value * [4]float64{1, 1e3, 1e6, 1e9}[e.Dimension]
 		return []string{e.ID, cmp.Or(e.Type, "solid"), triple(e.Center.Scale(1000)), amount(&size, "m"+e.Measure.Units), direction, radius, e.Label}
+	}))
+	p.table("Part,Solids", each(inv.Parts, func(part study.Part) []string { return []string{part.Name, strings.Join(part.Solids, " ")} }))
+	p.table("Bonded,Area,Faces", each(inv.Interfaces, func(i study.Interface) []string {
+		return []string{strings.Join(i.Solids[:], " "), amount(new(1e6*i.Area), "mm2"), strings.Join(i.Faces, " ")}
+	}))
+	p.table("Overlap,Volume,At (mm)", each(inv.Overlaps, func(o study.Overlap) []string {
+		return []string{strings.Join(o.Solids[:], " "), amount(new(1e9*o.Volume), "mm3"), triple(o.At.Scale(1000))}
+	}))
+	p.table("Near miss,Gap,At (mm)", each(inv.NearMisses, func(m study.NearMiss) []string {
+		return []string{strings.Join(m.Solids[:], " "), amount(new(1e3*m.Gap), "mm"), triple(m.At.Scale(1000))}
 	}))
 	p.notes(inv.Diagnostics)
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // Draft is what a mesher delivers: linear cells, and the boundary with its
-// points on the CAD model. Faces come in rising order of tag.
+// points on the CAD model. Patches come in rising order of tag, and those with one tag
+// are joined. An interface has a patch for each of its solids.
 type Draft struct {
 	Points []geom.Vec // may hold points that nothing uses
 	Solids []Patch
@@ -21,6 +22,7 @@ type Draft struct {
 // Patch is the simplices of one CAD entity.
 type Patch struct {
 	Tag     int
+	Solid   int     // the tag of the solid that a face or an edge bounds, or 0 for any
 	Corners []int32 // indices into Draft.Points
 	// Middles holds, for a curved entity, the point on it between the ends of
 	// each edge of each simplex, in the order of CellEdges.
@@ -33,8 +35,9 @@ type Patch struct {
 // Build makes a mesh of the given order in which no cell is inside out.
 func Build(d Draft, order int) (*Mesh, error) {
 	m := &Mesh{Order: order}
-	number := make([]int32, len(d.Points)) // node + 1, or 0 if unused
 	size := m.CellSize()
+	b := builder{Mesh: m, number: make([]int32, len(d.Points)), solids: map[int]Solid{}}
+	number := b.number
 	for _, solid := range d.Solids {
 		first := m.CellCount()
 		m.Cells = append(m.Cells, make([]int32, len(solid.Corners)/4*size)...)
@@ -45,13 +48,18 @@ func Build(d Draft, order int) (*Mesh, error) {
 			}
 			m.Cells[(first+i/4)*size+i%4] = number[p] - 1
 		}
-		m.Solids = append(m.Solids, Solid{solid.Tag, first, m.CellCount()})
+		if joined, ok := b.solids[solid.Tag]; ok {
+			first, m.Solids = joined.First, m.Solids[:len(m.Solids)-1]
+		}
+		b.solids[solid.Tag] = Solid{solid.Tag, first, m.CellCount()}
+		m.Solids = append(m.Solids, b.solids[solid.Tag])
 	}
 	m.Vertices = len(m.Nodes)
 	if err := m.orient(); err != nil {
 		return nil, err
 	}
-	b := builder{Mesh: m, number: number, cells: graph.Incidence(m.Vertices, m.Cells, 4, size)}
+	b.solids[0], b.cells = Solid{End: m.CellCount()}, graph.Incidence(m.Vertices, m.Cells, 4, size)
+	b.unpinch()
 	if order == 2 {
 		b.addMiddles()
 	}
@@ -88,9 +96,48 @@ func (m *Mesh) orient() error {
 
 type builder struct {
 	*Mesh
-	number  []int32
-	cells   graph.Graph // the cells at each vertex
-	greater graph.Graph // each vertex's neighbours of greater number; entry k is node Vertices+k
+	number  []int32       // each point's vertex + 1, or 0 if it is unused
+	solids  map[int]Solid // by tag
+	cells   graph.Graph   // the cells at each vertex, or at its copies
+	copied  []int32       // the vertex that each vertex is a copy of, or itself
+	greater graph.Graph   // each vertex's neighbours of greater number; entry k is node Vertices+k
+}
+
+// unpinch gives solids that meet at a vertex, but in no facet there, a copy of it
+// each. A shared line or point carries no force or flux in the limit, and would
+// carry as much as the mesh is coarse.
+func (b *builder) unpinch() {
+	b.copied = make([]int32, b.Vertices)
+	corners := slices.Clone(b.Cells)
+	for v := range int32(len(b.copied)) {
+		b.copied[v] = v
+		around := b.cells.Row(v)
+		if b.SolidOf(int(around[0])) == b.SolidOf(int(around[len(around)-1])) {
+			continue
+		}
+		groups, copies := graph.NewForest(len(around)), map[int32]int32{0: v}
+		for i, c := range around {
+			for j, d := range around[:i] {
+				common := 0
+				for _, w := range corners[int(c)*b.CellSize():][:4] {
+					if slices.Contains(corners[int(d)*b.CellSize():][:4], w) {
+						common++
+					}
+				}
+				if common == 3 || b.SolidOf(int(c)) == b.SolidOf(int(d)) {
+					groups.Join(int32(i), int32(j))
+				}
+			}
+		}
+		for i, c := range around {
+			group, cell := groups.Root(int32(i)), b.Cell(int(c))
+			if _, ok := copies[group]; !ok {
+				copies[group], b.Nodes, b.copied = int32(len(b.Nodes)), append(b.Nodes, b.Nodes[v]), append(b.copied, v)
+			}
+			cell[slices.Index(cell, v)] = copies[group]
+		}
+	}
+	b.Vertices = len(b.Nodes)
 }
 
 func (b *builder) middle(p, q int32) int32 {
@@ -100,10 +147,10 @@ func (b *builder) middle(p, q int32) int32 {
 // addMiddles puts a node halfway along every edge.
 func (b *builder) addMiddles() {
 	b.greater = graph.Unions(b.Vertices, b.Vertices, func(v int32, row *graph.Set) {
-		for _, c := range b.cells.Row(v) {
+		for _, c := range b.cells.Row(b.copied[v]) {
 			corners := b.Cell(int(c))[:4]
 			for i, w := range corners {
-				if w > v {
+				if w > v && slices.Contains(corners, v) {
 					row.Add(corners[i : i+1])
 				}
 			}
@@ -125,22 +172,33 @@ func (b *builder) addMiddles() {
 	})
 }
 
-// simplex returns the nodes of a patch's simplex i, which has the given number
-// of corners, with a cell that holds it. It moves the middles onto the model.
-func (b *builder) simplex(p Patch, i, corners int) (nodes []int32, owner int32, ok bool) {
-	nodes = make([]int32, corners, 6)
-	for k := range nodes {
-		if nodes[k] = b.number[p.Corners[i*corners+k]] - 1; nodes[k] < 0 || slices.Contains(nodes[:k], nodes[k]) {
-			return nil, 0, false
+// simplex returns the nodes of a patch's simplex i, which has the given number of
+// corners, with a cell of the patch's solid that holds it and the number of all that
+// do. It moves the middles onto the model. There are no nodes if there is no such cell.
+func (b *builder) simplex(p Patch, i, corners int) (nodes []int32, owner int32, holders int) {
+	var vertices, found [3]int32
+	for k := range corners {
+		if vertices[k] = b.number[p.Corners[i*corners+k]] - 1; vertices[k] < 0 || slices.Contains(vertices[:k], vertices[k]) {
+			return nil, 0, 0
 		}
 	}
-	around := b.cells.Row(nodes[0])
-	at := slices.IndexFunc(around, func(c int32) bool {
-		cell := b.Cell(int(c))[:4]
-		return slices.Contains(cell, nodes[1]) && slices.Contains(cell, nodes[corners-1])
-	})
-	if at < 0 {
-		return nil, 0, false
+	solid := b.solids[p.Solid]
+	for _, c := range b.cells.Row(vertices[0]) {
+		count := 0
+		for _, v := range b.Cell(int(c))[:4] {
+			if k := slices.Index(vertices[:corners], b.copied[v]); k >= 0 {
+				found[k], count = v, count+1
+			}
+		}
+		if count < corners {
+			continue
+		}
+		if holders++; nodes == nil && int(c) >= solid.First && int(c) < solid.End {
+			nodes, owner = append(make([]int32, 0, 6), found[:corners]...), c
+		}
+	}
+	if nodes == nil {
+		return nil, 0, 0
 	}
 	edges := b.Size(corners-1) - corners
 	for e, ends := range CellEdges[:edges] {
@@ -150,15 +208,14 @@ func (b *builder) simplex(p Patch, i, corners int) (nodes []int32, owner int32, 
 		}
 		nodes = append(nodes, middle)
 	}
-	return nodes, around[at], true
+	return nodes, owner, holders
 }
 
 func (b *builder) addFace(p Patch) error {
-	face := Face{Tag: p.Tag, Normals: slices.Clone(p.Normals)}
 	size := b.FacetSize()
 	for i := range len(p.Corners) / 3 {
-		nodes, owner, ok := b.simplex(p, i, 3)
-		if !ok {
+		nodes, owner, holders := b.simplex(p, i, 3)
+		if nodes == nil {
 			return fault.New(fault.BadMesh, "The elements on face 2:%d do not match those inside the solid.", p.Tag)
 		}
 		origin, inward := b.Nodes[nodes[0]], geom.Vec{}
@@ -169,8 +226,8 @@ func (b *builder) addFace(p Patch) error {
 		}
 		normal := b.Nodes[nodes[1]].Sub(origin).Cross(b.Nodes[nodes[2]].Sub(origin)).Unit()
 		var normals []geom.Vec
-		if face.Normals != nil {
-			normals = face.Normals[i*size:][:size]
+		if p.Normals != nil {
+			normals = slices.Clone(p.Normals[i*size:][:size])
 		}
 		if normal.Dot(inward) > 0 {
 			normal = normal.Scale(-1)
@@ -185,10 +242,15 @@ func (b *builder) addFace(p Patch) error {
 				normals[k] = normal
 			}
 		}
-		face.Facets, face.Owners = append(face.Facets, nodes...), append(face.Owners, owner)
-	}
-	if len(face.Owners) > 0 {
-		b.Faces = append(b.Faces, face)
+		faces := &b.Faces
+		if holders > 1 {
+			faces = &b.Covered
+		}
+		if len(*faces) == 0 || (*faces)[len(*faces)-1].Tag != p.Tag {
+			*faces = append(*faces, Face{Tag: p.Tag})
+		}
+		face := &(*faces)[len(*faces)-1]
+		face.Facets, face.Owners, face.Normals = append(face.Facets, nodes...), append(face.Owners, owner), append(face.Normals, normals...)
 	}
 	return nil
 }
@@ -204,12 +266,13 @@ func turnOver[T any](facet []T) {
 }
 
 func (b *builder) addEdge(p Patch) {
-	edge := Edge{Tag: p.Tag}
+	if len(b.Edges) == 0 || b.Edges[len(b.Edges)-1].Tag != p.Tag {
+		b.Edges = append(b.Edges, Edge{Tag: p.Tag})
+	}
+	edge := &b.Edges[len(b.Edges)-1]
 	for i := range len(p.Corners) / 2 {
 		// The pole of a sphere is an edge of no length, which no cell holds.
-		if nodes, _, ok := b.simplex(p, i, 2); ok {
-			edge.Segments = append(edge.Segments, nodes...)
-		}
+		nodes, _, _ := b.simplex(p, i, 2)
+		edge.Segments = append(edge.Segments, nodes...)
 	}
-	b.Edges = append(b.Edges, edge)
 }

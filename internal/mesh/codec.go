@@ -20,17 +20,19 @@ type outline struct {
 func (m *Mesh) arrays(indices func(*[]int32), points func(*[]geom.Vec)) {
 	points(&m.Nodes)
 	indices(&m.Cells)
-	for i := range m.Faces {
-		indices(&m.Faces[i].Facets)
-		indices(&m.Faces[i].Owners)
-		points(&m.Faces[i].Normals)
+	for _, faces := range [][]Face{m.Faces, m.Covered} {
+		for i := range faces {
+			indices(&faces[i].Facets)
+			indices(&faces[i].Owners)
+			points(&faces[i].Normals)
+		}
 	}
 }
 
 // Encode writes the mesh whole, in the form that Decode reads.
 func (m *Mesh) Encode(w io.Writer) error {
 	o := outline{Format: 1, Mesh: *m}
-	o.Mesh.Faces = slices.Clone(m.Faces)
+	o.Mesh.Faces, o.Mesh.Covered = slices.Clone(m.Faces), slices.Clone(m.Covered)
 	var blocks [][]byte
 	o.Mesh.arrays(
 		func(a *[]int32) {

@@ -88,19 +88,19 @@ type mshEntity struct {
 func (m *Mesh) entities(groups []Group) (entities []mshEntity) {
 	for dimension := 1; dimension <= 3; dimension++ {
 		var tags []int
-		holders := map[int][]int32{}
+		holders, whole := map[int][]int32{}, map[int]bool{}
 		for i, g := range groups {
 			if g.Dimension != dimension {
 				continue
 			}
 			tags = append(tags, g.Tags...)
 			for _, tag := range g.Tags {
-				holders[tag] = append(holders[tag], int32(i+1))
+				holders[tag], whole[tag] = append(holders[tag], int32(i+1)), whole[tag] || g.Whole
 			}
 		}
 		slices.Sort(tags)
 		for _, tag := range slices.Compact(tags) {
-			if nodes := m.Simplices(Region{Dimension: dimension, Tags: []int{tag}}); len(nodes) > 0 {
+			if nodes := m.Simplices(Region{Dimension: dimension, Tags: []int{tag}, Whole: whole[tag]}); len(nodes) > 0 {
 				entities = append(entities, mshEntity{int32(dimension), int32(tag), holders[tag], nodes})
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // order[c] has become c. The caller gives the cells in the new numbering.
 func (m *Mesh) Renumbered(cells, order, number []int32) *Mesh {
 	out := *m
-	out.Cells, out.Nodes, out.Faces, out.Edges = cells, raw.Make[geom.Vec](len(m.Nodes)), nil, nil
+	out.Cells, out.Nodes, out.Edges = cells, raw.Make[geom.Vec](len(m.Nodes)), nil
 	for n, p := range m.Nodes {
 		out.Nodes[number[n]] = p
 	}
@@ -19,13 +19,21 @@ func (m *Mesh) Renumbered(cells, order, number []int32) *Mesh {
 	for c, old := range order {
 		place[old] = int32(c)
 	}
-	for _, f := range m.Faces {
-		out.Faces = append(out.Faces, Face{f.Tag, through(number, f.Facets), through(place, f.Owners), f.Normals})
-	}
+	out.changeFaces(func(f *Face) { f.Facets, f.Owners = through(number, f.Facets), through(place, f.Owners) })
 	for _, e := range m.Edges {
 		out.Edges = append(out.Edges, Edge{e.Tag, through(number, e.Segments)})
 	}
 	return &out
+}
+
+// changeFaces gives a copy of a mesh faces of its own, exposed and covered.
+func (m *Mesh) changeFaces(change func(*Face)) {
+	m.Faces, m.Covered = slices.Clone(m.Faces), slices.Clone(m.Covered)
+	for _, faces := range [][]Face{m.Faces, m.Covered} {
+		for i := range faces {
+			change(&faces[i])
+		}
+	}
 }
 
 func through(table, indices []int32) []int32 {
@@ -60,16 +68,16 @@ func (m *Mesh) Split() (split *Mesh, origins []int32) {
 	if origins == nil {
 		return m, nil
 	}
-	out.Nodes, out.Faces = slices.Clip(m.Nodes), slices.Clone(m.Faces)
+	out.Nodes = slices.Clip(m.Nodes)
 	for _, node := range origins {
 		out.Nodes = append(out.Nodes, m.Nodes[node])
 	}
-	for i, f := range m.Faces {
-		out.Faces[i].Facets = make([]int32, len(f.Facets))
+	out.changeFaces(func(f *Face) {
+		f.Facets = slices.Clone(f.Facets)
 		for at, node := range f.Facets {
 			owner := int(f.Owners[at/m.FacetSize()])
-			out.Faces[i].Facets[at] = out.Cell(owner)[slices.Index(m.Cell(owner), node)]
+			f.Facets[at] = out.Cell(owner)[slices.Index(m.Cell(owner), node)]
 		}
-	}
+	})
 	return &out, origins
 }

@@ -76,7 +76,7 @@ func (m *Mesh) untangle() {
 	}
 	cells := graph.Incidence(len(m.Nodes), m.Cells, 10, 10)
 	onBoundary := make([]bool, len(m.Nodes))
-	for _, f := range m.Faces {
+	for _, f := range slices.Concat(m.Faces, m.Covered) {
 		for _, n := range f.Facets {
 			onBoundary[n] = true
 		}

@@ -18,6 +18,7 @@ import (
 type binding struct {
 	model    *cad.Model
 	regions  regions
+	rest     string // the name of the selection that takes the other faces
 	fault    *fault.Error
 	warnings []Issue
 
@@ -136,10 +137,11 @@ func (b *binder) boundary(i int) site { return site{b, fmt.Sprintf("%s/boundarie
 // place puts a condition on its faces, or on edges where those are allowed too.
 func (s site) place(c Condition, how sharing, others ...int) mesh.Region {
 	r, mine := s.region(s.path, c.Selection, append([]int{2}, others...)...), how(c)
+	if r.Dimension != 2 {
+		return r
+	}
+	r = s.exposed(c, r)
 	for _, tag := range r.Tags {
-		if r.Dimension != 2 {
-			break
-		}
 		if i := slices.IndexFunc(s.faces[tag], mine.conflicts); i >= 0 {
 			other := s.faces[tag][i]
 			s.fail(invalid("Face %v has two conditions that conflict: %s from %q and %s from %q. Remove one, or take the face out of one selection.",
@@ -150,10 +152,10 @@ func (s site) place(c Condition, how sharing, others ...int) mesh.Region {
 	return r
 }
 
-// bare returns the faces that have no condition.
+// bare returns the exposed faces that have no condition.
 func (b *binder) bare() (faces []*cad.Entity) {
 	for _, face := range b.model.Of(2) {
-		if len(b.faces[face.Tag]) == 0 {
+		if len(b.faces[face.Tag]) == 0 && !face.Covered {
 			faces = append(faces, &face)
 		}
 	}
@@ -167,29 +169,42 @@ func (b *binder) cover(given, natural string) {
 	}
 }
 
-// anchor demands that each solid touches one of the regions. complaint says what
+// anchor demands that each body of bonded solids touches one of the regions. complaint says what
 // is wrong with a body that does not.
 func (b *binder) anchor(anchors []mesh.Region, complaint string) {
-	held := map[int]bool{}
+	held, bodies := map[int]bool{}, b.model.Bodies()
 	for _, r := range anchors {
 		for _, tag := range r.Tags {
 			for _, solid := range b.model.Find(r.Dimension, tag).Solids {
-				held[solid] = true
+				held[bodies[solid]] = true
 			}
 		}
 	}
 	for _, solid := range b.model.Of(3) {
-		if err := b.loose(solid.Tag, complaint); !held[solid.Tag] {
+		if !held[bodies[solid.Tag]] {
+			err := b.loose(solid.Tag, complaint)
 			if len(anchors) == 0 {
 				err.Code = fault.InvalidStudy
 			}
 			b.fail(err)
+			return
 		}
 	}
 }
 
+// loose complains of the body that holds a solid, and names what it nearly touches.
 func (b *binder) loose(solid int, complaint string) *fault.Error {
-	return fault.New(fault.InvalidPhysics, "Body %v %s", b.model.Find(3, solid), complaint).At("%s", b.root)
+	bodies, name := b.model.Bodies(), b.model.Find(3, solid).String()
+	if slices.ContainsFunc(b.model.Interfaces, func(i cad.Interface) bool { return slices.Contains(i.Solids[:], solid) }) {
+		name += ", with the solids bonded to it,"
+	}
+	misses := slices.DeleteFunc(slices.Clone(b.model.Misses), func(m cad.Meeting) bool {
+		return (bodies[m.Solids[0]] == bodies[solid]) == (bodies[m.Solids[1]] == bodies[solid])
+	})
+	if len(misses) > 0 {
+		complaint += " Only solids with an area in common are bonded: " + b.model.Apart(misses) + "."
+	}
+	return fault.New(fault.InvalidPhysics, "Body %s %s", name, complaint).At("%s", b.root)
 }
 
 // conflict words a *fem.ConflictError between the given conditions, and passes

@@ -39,9 +39,9 @@ func (w *workshop) entry(inputs ...any) store.Entry {
 // load returns the geometry of a frozen model: a recipe or a stored source.
 func (w *workshop) load(ctx context.Context, m Model) (geometry, error) {
 	var g geometry
-	entry := w.entry("model", m.Recipe)
+	entry := w.entry("model", m.Recipe, m.excluded())
 	if m.Source != nil {
-		entry = w.entry("model", m.Source.Revision)
+		entry = w.entry("model", m.Source.Revision, m.excluded())
 	}
 	if entry.Get(&g) && g.read(w.store) == nil {
 		return g, nil
@@ -67,7 +67,7 @@ func (w *workshop) load(ctx context.Context, m Model) (geometry, error) {
 	if err != nil {
 		return g, err
 	}
-	if g.model, err = w.Import(ctx, path, header); err != nil {
+	if g.model, err = w.Import(ctx, path, header, m.excluded()...); err != nil {
 		return g, err
 	}
 	g.Source.Units = g.model.Unit.Name
@@ -100,7 +100,7 @@ func readMesh(s *store.Store, ref store.Ref) (m *mesh.Mesh, err error) {
 // mesh returns a geometry's mesh and its stored form. before is called if it has
 // to be made.
 func (w *workshop) mesh(ctx context.Context, g geometry, sizing cad.Sizing, before func() error) (m *mesh.Mesh, ref store.Ref, err error) {
-	entry := w.entry("mesh", g.Source.Revision, sizing)
+	entry := w.entry("mesh", g.Source.Revision, g.model.Excluded, sizing)
 	if entry.Get(&ref) {
 		if m, err = readMesh(w.store, ref); err == nil {
 			return m, ref, nil

@@ -32,7 +32,8 @@ type Inventory struct {
 	FaceCount   int        `json:"faceCount"`
 	EdgeCount   int        `json:"edgeCount"`
 	Diagnostics []string   `json:"diagnostics"`
-	Entities    []Listed   `json:"entities"`
+	Assembly
+	Entities []Listed `json:"entities"`
 }
 
 // Shape is what both forms of an entity have.
@@ -80,11 +81,9 @@ func newInspection(g geometry) inspectionFile {
 	inv := Inventory{
 		Protocol: 1, GmshVersion: m.GmshVersion, SourceUnits: m.Unit.Name, ScaleToMeters: m.Unit.Metres, IDScheme: "gmsh-occ-import-v1",
 		Bounds: boundsOf(m.Bounds(), size), SolidCount: len(m.Of(3)), FaceCount: len(m.Of(2)), EdgeCount: len(m.Of(1)), Diagnostics: m.Diagnostics,
+		Assembly: newAssembly(m),
 	}
 	inv.Frame.ID, inv.Frame.Units, inv.Frame.Axes, inv.Frame.Handedness = "step-world-si", "m", geom.Identity, "right"
-	if n := len(m.Contacts); n > 0 {
-		inv.Diagnostics = append(inv.Diagnostics, fmt.Sprintf("%d pairs of solids touch or overlap, such as 3:%d and 3:%d. A study needs separate solids.", n, m.Contacts[0][0], m.Contacts[0][1]))
-	}
 	listed := func(e cad.Entity) Listed {
 		return Listed{
 			Shape{e.ID(), e.Dimension, e.Label, e.Type, rounded(e.Normal, 1), rounded(e.Axis, 1), units.Round(e.Radius, 9), boundsOf(e.Bounds, size), rounded(e.Centroid, size), e.Solids},
@@ -138,7 +137,9 @@ func (s Service) Inspect(ctx context.Context, args InspectArgs) (Inspection, err
 	}
 	inv := &out.Inventory
 	faces, solids := inv.Entities[:inv.FaceCount], inv.Entities[inv.FaceCount:]
-	inv.Entities = nil
+	var notes []string
+	inv.Assembly, notes = inv.within(budget / 2)
+	inv.Entities, inv.Diagnostics = nil, append(inv.Diagnostics, notes...)
 	room := budget - sizeOf(out) - 250
 	solids = solids[:fitting(solids, room/2)]
 	faces = faces[:fitting(faces, room-sizeOf(solids))]

@@ -1,6 +1,9 @@
 package study
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/store"
 )
@@ -11,4 +14,15 @@ type Model struct {
 	Recipe     *cad.Recipe `json:"recipe,omitzero" doc:"A CAD recipe."`
 	Source     *store.Ref  `json:"source,omitzero" doc:"The STEP reference that inspect_model gave."`
 	Inspection *store.Ref  `json:"inspection,omitzero" doc:"The inspection reference that came with source."`
+	Exclude    []string    `json:"exclude,omitempty" pattern:"^3:[1-9][0-9]{0,8}$" doc:"Ids of solids to leave out, such as 3:2. The other ids stay as they are."`
+}
+
+// excluded returns the tags of the solids that are left out, in rising order.
+func (m Model) excluded() (tags []int) {
+	for _, id := range m.Exclude {
+		tag, _ := strconv.Atoi(id[len("3:"):]) // the pattern has vouched for it
+		tags = append(tags, tag)
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
 }

@@ -30,7 +30,7 @@ type plan struct {
 func newPlan(s *Study, model *cad.Model, frozen regions) (*plan, error) {
 	shared := &binding{model: model, regions: frozen, densities: make([]float64, len(model.Of(3)))}
 	p := &plan{presenter: presenter{Study: s, entry: entryOf(s.Physics)}, binder: &binder{binding: shared, root: "/physics", faces: map[int][]claim{}}}
-	for _, step := range []func() *fault.Error{p.refuseContacts, p.resolve, p.bindPhysics, p.size, p.bindObservations, p.bindUnits} {
+	for _, step := range []func() *fault.Error{p.checkAssembly, p.resolve, p.bindPhysics, p.checkFluids, p.size, p.bindObservations, p.bindUnits} {
 		if err := step(); err != nil {
 			return p, err
 		}
@@ -42,30 +42,29 @@ func (b *binding) warn(code, path, format string, args ...any) {
 	b.warnings = append(b.warnings, Issue{"warning", code, path, fmt.Sprintf(format, args...)})
 }
 
-func (p *plan) refuseContacts() *fault.Error {
-	if len(p.model.Contacts) == 0 {
-		return nil
-	}
-	pair := p.model.Contacts[0]
-	return fault.New(fault.UnsupportedCondition, "Solids %v and %v touch or overlap, and Proofload does not bond solids. Unite them in CAD or with a recipe's union, or export one at a time.",
-		p.model.Find(3, pair[0]), p.model.Find(3, pair[1])).At("/model")
-}
-
 func (p *plan) resolve() (err *fault.Error) {
 	if p.regions == nil {
 		p.regions, err = resolve(p.Selections, p.model)
+	}
+	for name, r := range p.regions {
+		// A selection with no exposed area can only mean the interface.
+		r.Whole = r.Dimension == 2 && !slices.ContainsFunc(r.Tags, func(tag int) bool { return !p.model.Find(2, tag).Covered })
+		p.regions[name] = r
 	}
 	return err
 }
 
 func (p *plan) bindPhysics() *fault.Error {
-	p.problem = p.Physics.bind(p.binder)
 	i := slices.IndexFunc(p.Selections, func(s Selection) bool { return s.Rest })
+	if i >= 0 {
+		p.rest = p.Selections[i].Name
+	}
+	p.problem = p.Physics.bind(p.binder)
 	for _, block := range append(p.parts, p.binder) {
-		if i < 0 || len(block.bare()) == 0 || !slices.ContainsFunc(block.faces[p.regions[p.Selections[i].Name].Tags[0]], func(c claim) bool { return c.Selection == p.Selections[i].Name }) {
+		if i < 0 || len(block.bare()) == 0 || !slices.ContainsFunc(block.faces[p.regions[p.rest].Tags[0]], func(c claim) bool { return c.Selection == p.rest }) {
 			continue
 		}
-		p.warn("rest_incomplete", fmt.Sprintf("/selections/%d", i), "These faces are in other selections, so they do not get the condition on %q and take the default: %s.", p.Selections[i].Name, listing(block.bare()))
+		p.warn("rest_incomplete", fmt.Sprintf("/selections/%d", i), "These faces are in other selections, so they do not get the condition on %q and take the default: %s.", p.rest, listing(block.bare()))
 	}
 	return p.fault
 }

@@ -21,7 +21,7 @@ type Selection struct {
 	Name     string   `json:"name" pattern:"^[A-Za-z][A-Za-z0-9_]{0,47}$" doc:"Letters, digits and underscores. Add one of entities, where and rest."`
 	Entities []string `json:"entities,omitzero" pattern:"^[123]:[1-9][0-9]{0,8}$" doc:"Ids such as 2:7; 1 is an edge, 2 a face, 3 a solid."`
 	Where    *Where   `json:"where,omitzero" doc:"A description. All given keys must hold."`
-	Rest     bool     `json:"rest,omitzero" doc:"All faces that no other selection has."`
+	Rest     bool     `json:"rest,omitzero" doc:"All exposed faces that no other selection has."`
 	Count    int      `json:"count,omitzero" range:"[1,)" doc:"How many entities there must be."`
 }
 
@@ -143,12 +143,12 @@ func (s Selection) entities(model *cad.Model, found regions) (entities []*cad.En
 			}
 		}
 		for _, face := range model.Of(2) {
-			if !taken[face.Tag] {
+			if !taken[face.Tag] && !face.Covered {
 				entities = append(entities, &face)
 			}
 		}
 		if entities == nil {
-			err = fault.New(fault.InvalidSelection, "Selection %q is empty: other selections hold every face. Remove it.", s.Name)
+			err = fault.New(fault.InvalidSelection, "Selection %q is empty: other selections hold every exposed face. Remove it.", s.Name)
 		}
 	default:
 		err = invalid("Selection %q has none or several of entities, where and rest. Give exactly one.", s.Name)
@@ -172,6 +172,8 @@ func (s Selection) listed(model *cad.Model) (entities []*cad.Entity, err *fault.
 		_, _ = fmt.Sscanf(id, "%d:%d", &dimension, &tag) // the pattern has vouched for it
 		e, all := model.Find(dimension, tag), model.Of(dimension)
 		switch {
+		case e == nil && model.Excluded != nil:
+			return nil, invalid("Selection %q names %s, which the model does not have, or which model.exclude leaves out. Remove it from one of the two.", s.Name, id).At("/entities/%d", k)
 		case e == nil:
 			return nil, invalid("Selection %q names %s, which the model does not have: it has %d %s. Inspect the model for their ids.", s.Name, id, len(all), dimensionNames[dimension]).At("/entities/%d", k)
 		case k > 0 && dimension != entities[0].Dimension:

@@ -66,7 +66,7 @@ func (s Service) freeze(m Model) (Model, error) {
 			err = fault.New(fault.StaleArtifact, "The inspection was not made from this source. Inspect the file again, and use both references that it gives.")
 		}
 	}
-	return Model{Source: &source, Inspection: m.Inspection}, err
+	return Model{Source: &source, Inspection: m.Inspection, Exclude: m.Exclude}, err
 }
 
 // read decodes a study and freezes its model.

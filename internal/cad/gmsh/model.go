@@ -27,10 +27,11 @@ func (g *Gmsh) Clear() { g.call("Clear") }
 // Write saves the model in the format that the path's ending names.
 func (g *Gmsh) Write(path string) { g.call("Write", path) }
 
-// ImportSTEP reads a file's shapes of highest dimension, in millimetres.
-func (g *Gmsh) ImportSTEP(path string) {
+// Import reads the shapes of highest dimension from a "step" or a "brep" file, in
+// millimetres.
+func (g *Gmsh) Import(path, format string) {
 	var out array[int32]
-	g.call("ModelOccImportShapes", path, &out, true, "step")
+	g.call("ModelOccImportShapes", path, &out, true, format)
 	out.take(g)
 	g.Synchronize()
 }
@@ -112,12 +113,11 @@ func (g *Gmsh) Normals(face Entity, parameters ...float64) []vec {
 	return g.vectors(&out)
 }
 
-// Closest returns the places on a curve or surface that are nearest to points, given
-// as triples, and their parameters.
-func (g *Gmsh) Closest(e Entity, coordinates []float64) (points []vec, parameters []float64) {
-	var xyz, uv array[float64]
-	g.call("ModelGetClosestPoint", e.Dim, e.Tag, coordinates, &xyz, &uv)
-	return g.vectors(&xyz), uv.take(g)
+// Tangents evaluates the derivative by each parameter, as Points does the value.
+func (g *Gmsh) Tangents(e Entity, parameters ...float64) []vec {
+	var out array[float64]
+	g.call("ModelGetDerivative", e.Dim, e.Tag, parameters, &out)
+	return g.vectors(&out)
 }
 
 // Generate meshes up to a dimension.

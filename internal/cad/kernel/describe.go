@@ -19,11 +19,11 @@ var typeNames = map[string]string{
 }
 
 // describe imports a STEP file and lists its entities.
-func (k *kernel) describe(path string) (*cad.Model, error) {
-	if err := k.open(path); err != nil {
+func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
+	if err := k.open(path, exclude); err != nil {
 		return nil, err
 	}
-	m := &cad.Model{GmshVersion: k.Version}
+	m := &cad.Model{GmshVersion: k.Version, Excluded: exclude}
 	if len(k.Entities(3)) == 0 {
 		return m, nil
 	}
@@ -35,9 +35,12 @@ func (k *kernel) describe(path string) (*cad.Model, error) {
 				}
 			}
 		}
-		k.tessellate(m)
+		edges := geom.Bound()
+		for _, e := range m.Of(1) {
+			edges = edges.Union(e.Bounds)
+		}
+		k.tessellate(m.Of(2), edges.Size().Norm())
 		k.connect(m)
-		k.findContacts(m)
 	})
 	if err != nil {
 		return nil, fault.New(fault.ProcessFailed, "The shapes in the STEP file are faulty (%v). Heal the part in CAD and export it again.", err)
@@ -47,22 +50,27 @@ func (k *kernel) describe(path string) (*cad.Model, error) {
 			return nil, fault.New(fault.ProcessFailed, "Solid %v has no volume or is inside out. Heal the part in CAD and export it again.", &solid)
 		}
 	}
+	if err := gmsh.Try(func() { k.bond(m, path) }); err != nil {
+		m.Assembly = cad.Assembly{Failure: err.Error()}
+	}
 	return m, nil
 }
 
 // noise matches the parts of a label that the importer adds.
 var noise = regexp.MustCompile(`^Shapes/?|=>\[[\d:]+\]/?|Open CASCADE STEP translator [\d. ]*| & & \d+$`)
 
+// measured gives an entity's measure and centroid.
+func (k *kernel) measured(e gmsh.Entity) cad.Entity {
+	entity := cad.Entity{Dimension: int(e.Dim), Tag: int(e.Tag), Bounds: geom.Bound(), Measure: k.Measure(e) / math.Pow(millimetres, float64(e.Dim))}
+	if entity.Measure != 0 {
+		entity.Centroid = toMetres(k.Centroid(e))
+	}
+	return entity
+}
+
 func (k *kernel) entity(e gmsh.Entity) cad.Entity {
-	entity := cad.Entity{
-		Dimension: int(e.Dim), Tag: int(e.Tag), Bounds: geom.Bound(),
-		Label:   strings.Trim(noise.ReplaceAllString(k.Name(e), ""), "/ "),
-		Measure: k.Measure(e) / math.Pow(millimetres, float64(e.Dim)),
-	}
-	if entity.Measure == 0 {
-		return entity
-	}
-	if entity.Centroid = toMetres(k.Centroid(e)); e.Dim == 3 {
+	entity := k.measured(e)
+	if entity.Label = strings.Trim(noise.ReplaceAllString(k.Name(e), ""), "/ "); entity.Measure == 0 || e.Dim == 3 {
 		return entity
 	}
 	if entity.Type = typeNames[k.Type(e)]; entity.Type == "" {
@@ -153,47 +161,6 @@ func (k *kernel) connect(m *cad.Model) {
 				}
 			}
 			f.Solids, s.Bounds = slices.Compact(append(f.Solids, s.Tag)), s.Bounds.Union(f.Bounds)
-		}
-	}
-}
-
-// findContacts cuts the solids against each other. Those that then share a
-// point touch or overlap. It spoils the model.
-func (k *kernel) findContacts(m *cad.Model) {
-	var adjacent []gmsh.Entity
-	reach := 2e-3 * m.Bounds().Size().Norm()
-	for _, a := range m.Of(3) {
-		if slices.ContainsFunc(m.Of(3), func(b cad.Entity) bool { return a.Tag != b.Tag && a.Bounds.Gap(b.Bounds) <= reach }) {
-			adjacent = append(adjacent, gmsh.Entity{Dim: 3, Tag: int32(a.Tag)})
-		}
-	}
-	if len(adjacent) == 0 {
-		return
-	}
-	var pieces [][]gmsh.Entity
-	if gmsh.Try(func() { _, pieces = k.Boolean("Fragment", adjacent[:1], adjacent[1:]); k.Synchronize() }) != nil || len(pieces) != len(adjacent) {
-		// Solids that cannot be told apart are not known to be separate.
-		m.Contacts = append(m.Contacts, [2]int{int(adjacent[0].Tag), int(adjacent[1].Tag)})
-		return
-	}
-	holder, seen := map[gmsh.Entity]int{}, map[[2]int]bool{}
-	var claim func(e gmsh.Entity, solid int)
-	claim = func(e gmsh.Entity, solid int) {
-		if other, held := holder[e]; held {
-			if pair := [2]int{other, solid}; other != solid && !seen[pair] {
-				seen[pair], m.Contacts = true, append(m.Contacts, pair)
-			}
-			return
-		}
-		holder[e] = solid
-		_, boundary := k.Adjacent(e)
-		for _, tag := range boundary {
-			claim(gmsh.Entity{Dim: e.Dim - 1, Tag: tag}, solid)
-		}
-	}
-	for i, solid := range adjacent {
-		for _, piece := range pieces[i] {
-			claim(piece, int(solid.Tag))
 		}
 	}
 }

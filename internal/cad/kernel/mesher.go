@@ -9,7 +9,6 @@ import (
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/cad/gmsh"
 	"github.com/proofload/proofload/internal/fault"
-	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
 )
 
@@ -25,12 +24,14 @@ var attempts = [cad.Attempts]struct{ surface, volume, perCircle float64 }{
 	{frontal, hxt, 0}, {frontal, delaunay, 12}, {meshAdapt, delaunay, 20},
 }
 
-func (k *kernel) mesh(path string, s cad.Sizing, attempt int) (*mesh.Mesh, error) {
-	if err := k.open(path); err != nil {
+func (k *kernel) mesh(request cad.Request) (*mesh.Mesh, error) {
+	s, attempt := *request.Sizing, request.Attempt
+	o, err := k.openFor(request.STEP, request.Model)
+	if err != nil {
 		return nil, err
 	}
 	var draft mesh.Draft
-	err := gmsh.Try(func() {
+	err = gmsh.Try(func() {
 		way := attempts[attempt]
 		if !k.Since(13) {
 			way.volume = delaunay // the earlier HXT gives another mesh each time, even on one thread
@@ -46,11 +47,11 @@ func (k *kernel) mesh(path string, s cad.Sizing, attempt int) (*mesh.Mesh, error
 			"Mesh.MeshSizeMax": s.MaxSize * millimetres, "Mesh.MeshSizeMin": s.MinSize * millimetres,
 			"Mesh.MeshSizeFromCurvature": max(float64(s.PerCircle), way.perCircle),
 		})
-		k.refine(s)
+		k.refine(s, o)
 		k.Generate(2)
 		k.mendFaces()
 		k.Generate(3)
-		draft = k.draft(s.Order)
+		draft = k.draft(s.Order, o)
 	})
 	if err != nil {
 		place := ""
@@ -107,7 +108,7 @@ func (k *kernel) mendFaces() {
 
 // refine holds each refinement's size on its entities and lets it grow with the
 // distance from their edges. Away from edges Gmsh grades the inside by itself.
-func (k *kernel) refine(s cad.Sizing) {
+func (k *kernel) refine(s cad.Sizing, o origins) {
 	var fields []float64
 	for _, r := range s.Refine {
 		size := r.Size * millimetres
@@ -128,8 +129,10 @@ func (k *kernel) refine(s cad.Sizing) {
 				collect(gmsh.Entity{Dim: e.Dim - 1, Tag: tag})
 			}
 		}
-		for _, tag := range r.Tags {
-			collect(gmsh.Entity{Dim: int32(r.Dimension), Tag: int32(tag)})
+		for _, e := range k.Entities(r.Dimension) {
+			if slices.ContainsFunc(o.of(e), func(o cad.Origin) bool { return slices.Contains(r.Tags, o.Tag) }) {
+				collect(e)
+			}
 		}
 		samples := "NumPointsPerCurve"
 		if k.Since(9) {
@@ -149,78 +152,4 @@ func (k *kernel) refine(s cad.Sizing) {
 	if fields != nil {
 		k.UseField(k.AddField(gmsh.Field{Type: "Min", Lists: map[string][]float64{"FieldsList": fields}}))
 	}
-}
-
-// draft reads the mesh out of Gmsh. Raising the order there is slow, so it is
-// done on curved faces and edges alone; mesh.Build halves the straight edges.
-func (k *kernel) draft(order int) mesh.Draft {
-	d := mesh.Draft{Points: k.points()}
-	flat := k.Entities(3)
-	for _, solid := range flat {
-		if d.Solids = append(d.Solids, k.patch(solid, 1, nil)); len(d.Solids[len(d.Solids)-1].Corners) == 0 {
-			panic(gmsh.Error(fmt.Sprintf("solid 3:%d got no elements", solid.Tag)))
-		}
-	}
-	var curved []gmsh.Entity
-	for _, face := range k.Entities(2) {
-		if k.Type(face) == "Plane" {
-			flat, d.Faces = append(flat, face), append(d.Faces, k.patch(face, 1, nil))
-		} else {
-			curved = append(curved, face)
-		}
-	}
-	points := d.Points
-	if order == 2 {
-		k.ClearMesh(flat...)
-		k.SetOrder(2)
-		points = k.points()
-	}
-	for _, face := range curved {
-		d.Faces = append(d.Faces, k.patch(face, order, points))
-	}
-	slices.SortFunc(d.Faces, func(a, b mesh.Patch) int { return a.Tag - b.Tag })
-	for _, edge := range k.Entities(1) {
-		p := k.patch(edge, order, points)
-		if k.Type(edge) == "Line" {
-			p.Middles = nil
-		}
-		d.Edges = append(d.Edges, p)
-	}
-	return d
-}
-
-// points returns the nodes in metres, indexed by tag.
-func (k *kernel) points() []geom.Vec {
-	tags, places, _ := k.Nodes(gmsh.All)
-	points := make([]geom.Vec, slices.Max(append(tags, 0))+1)
-	for i, tag := range tags {
-		points[tag] = toMetres(places[i])
-	}
-	return points
-}
-
-// patch reads an entity's elements. Given the points, it reads its curvature too.
-func (k *kernel) patch(e gmsh.Entity, order int, points []geom.Vec) mesh.Patch {
-	p, nodes := mesh.Patch{Tag: int(e.Tag)}, k.Elements(e, order)
-	corners := int(e.Dim) + 1
-	size := (&mesh.Mesh{Order: order}).Size(int(e.Dim))
-	p.Corners = make([]int32, 0, len(nodes)/size*corners)
-	for i, tag := range nodes {
-		if i%size < corners {
-			p.Corners = append(p.Corners, int32(tag))
-		} else {
-			p.Middles = append(p.Middles, points[tag])
-		}
-	}
-	if e.Dim == 2 && points != nil && len(nodes) > 0 {
-		tags, _, parameters := k.Nodes(e)
-		normals := make(map[uint64]geom.Vec, len(tags))
-		for i, n := range k.Normals(e, parameters...) {
-			normals[tags[i]] = n
-		}
-		for _, tag := range nodes {
-			p.Normals = append(p.Normals, normals[tag])
-		}
-	}
-	return p
 }

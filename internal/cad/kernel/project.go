@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"math"
+
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/cad/gmsh"
 	"github.com/proofload/proofload/internal/geom"
@@ -8,39 +10,187 @@ import (
 
 // project moves points onto entities of a file's plain import.
 func (k *kernel) project(path string, feet []cad.Foot) error {
-	if k.plain != path {
-		if err := k.open(path); err != nil {
-			return err
-		}
-		k.plain = path
+	if err := k.openPlain(path); err != nil {
+		return err
 	}
 	for i := range feet {
-		foot := &feet[i]
-		e := gmsh.Entity{Dim: int32(foot.Dimension), Tag: int32(foot.Tag)}
-		foot.Normals = make([]geom.Vec, len(foot.Points))
-		var move func(points, normals []geom.Vec)
-		move = func(points, normals []geom.Vec) {
-			// One point that fails takes its whole call with it, so halve until it is alone.
-			if half := len(points) / 2; gmsh.Try(func() { k.land(e, points, normals) }) != nil && half > 0 {
-				move(points[:half], normals[:half])
-				move(points[half:], normals[half:])
-			}
-		}
-		move(foot.Points, foot.Normals)
+		_ = gmsh.Try(func() { k.land(&feet[i]) }) // its points stay where they are
 	}
 	return nil
 }
 
-func (k *kernel) land(e gmsh.Entity, points, normals []geom.Vec) {
-	var coordinates []float64
+// land moves points onto an entity of the open model.
+func (k *kernel) land(foot *cad.Foot) {
+	foot.Normals = make([]geom.Vec, len(foot.Points))
+	if len(foot.Points) == 0 {
+		return
+	}
+	c := k.chart(gmsh.Entity{Dim: int32(foot.Dimension), Tag: int32(foot.Tag)})
+	for i, s := range c.nearest(foot.Points) {
+		foot.Points[i], foot.Normals[i] = s.at, s.normal()
+	}
+}
+
+// chart is the map from the parameters of a curve or a surface to space, with a
+// grid of its values. Gmsh's own projection takes milliseconds a point on a spline,
+// and can fail or land on a far sheet.
+type chart struct {
+	*gmsh.Gmsh
+	gmsh.Entity
+	lo, hi []float64
+	grid   []site
+	*geom.Hierarchy
+}
+
+// site is a point of a chart, in metres.
+type site struct {
+	u       [2]float64
+	at      geom.Vec
+	tangent [2]geom.Vec
+}
+
+func (s site) normal() geom.Vec { return s.tangent[0].Cross(s.tangent[1]).Unit() }
+
+// chart samples an entity of the open model, closely enough that each step of the
+// grid is nearly straight.
+func (k *kernel) chart(e gmsh.Entity) *chart {
+	if c := k.charts[e]; c != nil {
+		return c
+	}
+	c := &chart{Gmsh: k.Gmsh, Entity: e}
+	c.lo, c.hi = k.Domain(e)
+	for n, finer := [2]int{5, 4*int(e.Dim) - 3}, true; finer; {
+		c.grid, finer = make([]site, n[0]*n[1]), false
+		for i := range c.grid {
+			for d, index := range []int{i % n[0], i / n[0]}[:e.Dim] {
+				c.grid[i].u[d] = c.lo[d] + (c.hi[d]-c.lo[d])*(float64(index)+0.5)/float64(n[d])
+			}
+		}
+		c.evaluate(c.grid)
+		was := n
+		for d, stride := range []int{1, was[0]}[:e.Dim] {
+			for i, s := range c.grid {
+				if i/stride%was[d] == 0 || n[0]*n[1] > 10_000 || n[d] > 500 {
+					continue
+				}
+				if before := c.grid[i-stride]; s.tangent[d].Unit().Sub(before.tangent[d].Unit()).Norm() > 0.35 || s.tangent[d].Unit().Sub(s.at.Sub(before.at).Unit()).Norm() > 0.35 {
+					n[d], finer = 2*n[d]+1, true
+					break
+				}
+			}
+		}
+	}
+	boxes := make([]geom.Box, len(c.grid))
+	for i, s := range c.grid {
+		boxes[i] = geom.Bound(s.at)
+	}
+	c.Hierarchy = geom.NewHierarchy(boxes, nil)
+	k.charts[e] = c
+	return c
+}
+
+func (c *chart) parameters(sites []site) (u []float64) {
+	for _, s := range sites {
+		u = append(u, s.u[:c.Dim]...)
+	}
+	return u
+}
+
+func (c *chart) evaluate(sites []site) {
+	u := c.parameters(sites)
+	points, tangents := c.Points(c.Entity, u...), c.Tangents(c.Entity, u...)
+	for i := range sites {
+		sites[i].at = toMetres(points[i])
+		for d := range int(c.Dim) {
+			sites[i].tangent[d] = toMetres(tangents[i*int(c.Dim)+d])
+		}
+	}
+}
+
+// nearest returns the site that is nearest to each point. It descends from the
+// nearest few of the grid, since one may lie across a seam or on the next turn of a coil.
+func (c *chart) nearest(points []geom.Vec) []site {
+	starts := 4
+	if len(c.grid) <= 25 { // nearly flat
+		starts = 1
+	}
+	var sites []site
+	var targets []geom.Vec
 	for _, p := range points {
-		coordinates = append(coordinates, millimetres*p[0], millimetres*p[1], millimetres*p[2])
+		beyond := -1.0
+		for range starts {
+			i, distance := c.Least(math.Inf(1), geom.Bound(p).Gap, func(i int) float64 {
+				// The factor tells equal distances apart.
+				if d := c.grid[i].at.Sub(p).Norm() * (1 + 1e-13*float64(i)); d > beyond {
+					return d
+				}
+				return math.Inf(1)
+			})
+			sites, targets, beyond = append(sites, c.grid[max(i, 0)]), append(targets, p), distance
+		}
 	}
-	nearest, parameters := k.Closest(e, coordinates)
-	if e.Dim == 2 {
-		copy(normals, k.Normals(e, parameters...))
+	c.descend(sites, targets)
+	best := make([]site, len(points))
+	for i, s := range sites {
+		if p := i / starts; i%starts == 0 || s.at.Sub(points[p]).Norm() < best[p].at.Sub(points[p]).Norm() {
+			best[p] = s
+		}
 	}
-	for i, p := range nearest {
-		points[i] = toMetres(p)
+	return best
+}
+
+// descend moves sites towards their targets by Gauss–Newton steps within the domain,
+// halving any step that leads away.
+func (c *chart) descend(sites []site, targets []geom.Vec) {
+	active, shares := make([]int, len(sites)), make([]float64, len(sites))
+	for i := range active {
+		active[i], shares[i] = i, 1
 	}
+	for range 60 {
+		var trials []site
+		var moving []int
+		for _, i := range active {
+			if trial, length := c.step(sites[i], targets[i], shares[i]); length > 1e-7*sites[i].at.Sub(targets[i]).Norm()+1e-14*targets[i].Norm() {
+				trials, moving = append(trials, trial), append(moving, i)
+			}
+		}
+		if active = moving; len(active) == 0 {
+			return
+		}
+		c.evaluate(trials)
+		for k, i := range active {
+			if trials[k].at.Sub(targets[i]).Norm() < sites[i].at.Sub(targets[i]).Norm() {
+				sites[i], shares[i] = trials[k], min(1, 2*shares[i])
+			} else {
+				shares[i] /= 4
+			}
+		}
+	}
+}
+
+// step returns the parameters after a share of one step, and about how far that is.
+func (c *chart) step(s site, target geom.Vec, share float64) (trial site, length float64) {
+	r, t := target.Sub(s.at), s.tangent
+	var pull, du [2]float64
+	for d := range c.lo {
+		// At the domain's edge a parameter that is pulled outward takes no part.
+		if pull[d] = t[d].Dot(r); s.u[d] <= c.lo[d] && pull[d] < 0 || s.u[d] >= c.hi[d] && pull[d] > 0 {
+			pull[d], t[d] = 0, geom.Vec{}
+		}
+	}
+	e, f, g := t[0].Dot(t[0]), t[0].Dot(t[1]), t[1].Dot(t[1])
+	switch det := e*g - f*f; {
+	case det > 1e-12*e*g:
+		du = [2]float64{(g*pull[0] - f*pull[1]) / det, (e*pull[1] - f*pull[0]) / det}
+	case e > g:
+		du[0] = pull[0] / e
+	case g > 0:
+		du[1] = pull[1] / g
+	}
+	var moved geom.Vec
+	for d := range c.lo {
+		trial.u[d] = min(max(s.u[d]+share*du[d], c.lo[d]), c.hi[d])
+		moved = moved.AddScaled(trial.u[d]-s.u[d], t[d])
+	}
+	return trial, moved.Norm()
 }

@@ -38,7 +38,7 @@ func (k *kernel) build(text []byte) ([]byte, error) {
 	if err := cad.Grammar.Decode(text, &recipe, fault.InvalidStudy); err != nil {
 		return nil, err
 	}
-	k.Clear()
+	k.clear()
 	m := maker{k.Gmsh, map[string]cad.Operation{}, map[result][]gmsh.Entity{}}
 	for _, o := range recipe.Operations {
 		id, _, _ := o.Parts()

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/proofload/proofload/internal/cad"
@@ -32,7 +33,8 @@ type kernel struct {
 	*gmsh.Gmsh
 	library cad.Library
 	scratch string
-	plain   string // the file whose plain import project has left as the model
+	plain   string // the file whose plain import is the model, if nothing has changed it
+	charts  map[gmsh.Entity]*chart
 }
 
 // Serve answers requests from standard input until it closes, keeping files in
@@ -64,19 +66,16 @@ func (k *kernel) answer(request cad.Request, out io.Writer) error {
 	var reply cad.Reply
 	var built *mesh.Mesh
 	err := k.load()
-	if request.Feet == nil {
-		k.plain = ""
-	}
 	switch {
 	case err != nil:
 	case request.Recipe != nil:
 		reply.STEP, err = k.build(request.Recipe)
 	case request.Sizing != nil:
-		built, err = k.mesh(request.STEP, *request.Sizing, request.Attempt)
+		built, err = k.mesh(request)
 	case request.Feet != nil:
 		reply.Feet, err = request.Feet, k.project(request.STEP, request.Feet)
 	case request.STEP != "":
-		reply.Model, err = k.describe(request.STEP)
+		reply.Model, err = k.describe(request.STEP, request.Exclude)
 	}
 	reply.Library, reply.Fault = k.library, fault.From(err)
 	if err := gob.NewEncoder(out).Encode(reply); err != nil || built == nil {
@@ -109,8 +108,34 @@ func (k *kernel) load() error {
 	return fault.New(fault.SpawnError, "Gmsh could not be loaded: %s. Run `proofload setup`, or set %s to a working library.", strings.Join(reasons, "; "), gmsh.Variable)
 }
 
-// open makes a STEP file the model.
-func (k *kernel) open(path string) error {
+// clear empties the model.
+func (k *kernel) clear() {
+	k.Clear()
+	k.plain, k.charts = "", map[gmsh.Entity]*chart{}
+}
+
+// openPlain makes a STEP file the model, for a caller that will not change it.
+func (k *kernel) openPlain(path string) (err error) {
+	if k.plain != path {
+		if err = k.open(path, nil); err == nil {
+			k.plain = path
+		}
+	}
+	return err
+}
+
+// openBonded makes solids that share their interfaces the model.
+func (k *kernel) openBonded(brep []byte) {
+	path := filepath.Join(k.scratch, "bonded.brep")
+	if err := os.WriteFile(path, brep, 0o600); err != nil {
+		panic(gmsh.Error(err.Error()))
+	}
+	k.clear()
+	k.Import(path, "brep")
+}
+
+// open makes a STEP file the model, without some solids.
+func (k *kernel) open(path string, exclude []int) error {
 	text, err := os.ReadFile(path)
 	// OpenCASCADE stops at a byte-order mark.
 	if plain, marked := bytes.CutPrefix(text, []byte("\uFEFF")); marked {
@@ -120,8 +145,21 @@ func (k *kernel) open(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := gmsh.Try(func() { k.Clear(); k.ImportSTEP(path) }); err != nil {
+	if err := gmsh.Try(func() { k.clear(); k.Import(path, "step") }); err != nil {
 		return fault.New(fault.ProcessFailed, "The STEP file is damaged and could not be read. Export it from CAD again.")
 	}
-	return nil
+	if len(exclude) == 0 {
+		return nil
+	}
+	all := k.Entities(3)
+	var unwanted []gmsh.Entity
+	for i, tag := range exclude {
+		if unwanted = append(unwanted, gmsh.Entity{Dim: 3, Tag: int32(tag)}); !slices.Contains(all, unwanted[i]) {
+			return fault.New(fault.InvalidStudy, "The model has no solid 3:%d to leave out: it has %d solids. Inspect the model for their ids.", tag, len(all)).At("/model/exclude")
+		}
+	}
+	if len(unwanted) == len(all) {
+		return fault.New(fault.InvalidStudy, "Every solid is left out. Keep at least one.").At("/model/exclude")
+	}
+	return gmsh.Try(func() { k.Remove(unwanted); k.Synchronize() })
 }

@@ -14,14 +14,10 @@ import (
 	"github.com/proofload/proofload/internal/geom"
 )
 
-// tessellate covers each face with OpenCASCADE's display triangles, which Gmsh
+// tessellate covers all faces of a model of some size with OpenCASCADE's display triangles, which Gmsh
 // hands out, in every version, only as an STL file.
-func (k *kernel) tessellate(m *cad.Model) {
-	edges := geom.Bound()
-	for _, e := range m.Of(1) {
-		edges = edges.Union(e.Bounds)
-	}
-	k.Set(gmsh.Options{"Mesh.StlOneSolidPerSurface": 1, "Mesh.StlAngularDeflection": 0.5, "Mesh.StlLinearDeflection": 5e-4 * millimetres * edges.Size().Norm()})
+func (k *kernel) tessellate(faces []cad.Entity, size float64) {
+	k.Set(gmsh.Options{"Mesh.StlOneSolidPerSurface": 1, "Mesh.StlAngularDeflection": 0.5, "Mesh.StlLinearDeflection": 5e-4 * millimetres * size})
 	_ = gmsh.Try(func() { k.Set(gmsh.Options{"Mesh.StlLinearDeflectionRelative": 0}) }) // older versions know no other way
 	path := filepath.Join(k.scratch, "faces.stl")
 	k.Write(path)
@@ -30,7 +26,7 @@ func (k *kernel) tessellate(m *cad.Model) {
 		panic(gmsh.Error(err.Error()))
 	}
 	defer file.Close()
-	faces, face := m.Of(2), -1
+	face := -1
 	var corners []geom.Vec
 	for lines := bufio.NewScanner(file); lines.Scan(); {
 		if bytes.HasPrefix(lines.Bytes(), []byte("solid")) {
@@ -48,7 +44,7 @@ func (k *kernel) tessellate(m *cad.Model) {
 	if face+1 != len(faces) {
 		panic(gmsh.Error(fmt.Sprintf("%d of %d faces have a tessellation", face+1, len(faces))))
 	}
-	k.fillGaps(faces, millimetres*edges.Size().Norm())
+	k.fillGaps(faces, millimetres*size)
 	for i, face := range faces {
 		for _, t := range face.Triangles {
 			faces[i].Bounds = faces[i].Bounds.Union(geom.Bound(t[:]...))
@@ -64,7 +60,7 @@ func (k *kernel) fillGaps(faces []cad.Entity, size float64) {
 	for i, face := range faces {
 		area := 0.0
 		for _, t := range face.Triangles {
-			area += t[1].Sub(t[0]).Cross(t[2].Sub(t[0])).Norm() / 2
+			area += t.Area().Norm()
 		}
 		if area < 0.8*face.Measure {
 			gaps, bare = append(gaps, gmsh.Entity{Dim: 2, Tag: int32(face.Tag)}), append(bare, &faces[i])
