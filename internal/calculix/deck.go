@@ -89,14 +89,20 @@ func number(v float64) string { return strconv.FormatFloat(v, 'E', 12, 64) }
 
 // comment keeps any text from being read as input, by its line ends or its length.
 func (w *writer) comment(text string) {
+	const width = 120
 	letters := []rune(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
 	}, text))
-	for part := range slices.Chunk(letters, 120) {
-		w.line("** %s", string(part))
+	for len(letters) > 0 {
+		n := min(width, len(letters))
+		for n < len(letters) && n > width/2 && letters[n-1] != ' ' {
+			n--
+		}
+		w.line("** %s", string(letters[:n]))
+		letters = letters[n:]
 	}
 }
 

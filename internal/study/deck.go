@@ -164,6 +164,9 @@ func newDeck(ctx context.Context, p *prepared, summaries []Summary) (d *deck, er
 	default:
 		panic(fmt.Sprintf("no deck for %T", problem))
 	}
+	if d.Analysis == calculix.Frequency && !d.Tied() {
+		d.notes = append(d.notes, "CalculiX integrates mass at four points of each element, which is not exact. On a coarse mesh its frequencies can differ by about 0.1%.")
+	}
 	if d.Tied() {
 		d.notes = append(d.notes, "The linear elements are written as C3D10 with their middle nodes tied to the corners, since CalculiX integrates the mass and films of a C3D4 at one point.")
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/job"
-	"github.com/proofload/proofload/internal/mesh"
 )
 
 // solved returns the evidence of a solve job that has succeeded.
@@ -71,7 +70,7 @@ func (s Service) Export(ctx context.Context, args ExportArgs) (Exported, error) 
 		return Exported{}, err
 	}
 	if final.Order < p.mesh.Order {
-		p.mesh = onCorners(p.mesh)
+		p.mesh = p.mesh.Linear()
 	}
 	d, err := newDeck(ctx, p, e.Summaries)
 	if err != nil {
@@ -105,28 +104,4 @@ func (d *deck) save(path string, overwrite bool) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	return err
-}
-
-// onCorners returns the linear mesh inside a quadratic one.
-func onCorners(m *mesh.Mesh) *mesh.Mesh {
-	out := *m
-	out.Order, out.Nodes, out.Cells = 1, m.Nodes[:m.Vertices], leading(m.Cells, 4, 10)
-	out.Faces, out.Covered, out.Edges = slices.Clone(m.Faces), slices.Clone(m.Covered), slices.Clone(m.Edges)
-	for _, faces := range [][]mesh.Face{out.Faces, out.Covered} {
-		for i, f := range faces {
-			faces[i].Facets, faces[i].Normals = leading(f.Facets, 3, 6), leading(f.Normals, 3, 6)
-		}
-	}
-	for i, e := range out.Edges {
-		out.Edges[i].Segments = leading(e.Segments, 2, 3)
-	}
-	return &out
-}
-
-// leading keeps the first n of each group of items.
-func leading[T any](items []T, n, group int) (kept []T) {
-	for part := range slices.Chunk(items, group) {
-		kept = append(kept, part[:n]...)
-	}
-	return kept
 }

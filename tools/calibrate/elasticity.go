@@ -48,7 +48,7 @@ func lameTube(name, about string, a, b, size float64) problem {
 		name, "static-structural", about, tube(a, b, height, 90), size, elastic(poisson, rollers("x0 y0 z0 z1"), pressure("inner", p)),
 		[]probe{
 			{"displacement_x", at(a, 0, 0.017), (1 + poisson) * A / young * ((1-2*poisson)*a + b*b/a), "m", 0},
-			{"von_mises_stress_max", "", math.Sqrt((math.Pow(radial-hoop, 2) + math.Pow(hoop-axial, 2) + math.Pow(axial-radial, 2)) / 2), "Pa", 0},
+			{"von_mises_stress_max", "", math.Sqrt(radial*(radial-hoop) + hoop*(hoop-axial) + axial*(axial-radial)), "Pa", 0},
 			{"stress_yy_mean", on("y0"), p * a / (b - a), "Pa", 0},
 		},
 	}
@@ -62,7 +62,7 @@ func lameSphere() problem {
 		[]probe{
 			{"displacement_magnitude_mean", on("inner"), A / young * ((1-2*poisson)*a + (1+poisson)*b*b*b/(2*a*a)), "m", 0},
 			{"principal_stress_1_max", "", A * (1 + b*b*b/(2*a*a*a)), "Pa", 0},
-			{"von_mises_stress", at(0.02, 0.03, 0.06), 1.5 * A * math.Pow(b/0.07, 3), "Pa", 0},
+			{"von_mises_stress", at(0.02, 0.03, 0.06), 1.5 * A * b * b * b / (0.07 * 0.07 * 0.07), "Pa", 0},
 			{"mass", "", density * π * (b*b*b - a*a*a) / 6, "kg", 0},
 		},
 	}

@@ -56,7 +56,7 @@ func main() {
 		log.Fatal(err)
 	}
 	fmt.Print(page(all, trials))
-	if faults := append(failed, tallyOf(trials).faults()...); faults != nil {
+	if faults := slices.Concat(failed, tallyOf(trials).faults()); len(faults) > 0 {
 		log.Fatalf("The calibration failed:\n%s", strings.Join(faults, "\n"))
 	}
 }

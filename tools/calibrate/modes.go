@@ -15,7 +15,7 @@ func flexure(k, thickness, ν float64) float64 {
 	thin := young / (1 - ν*ν) * c * c * k * k * k * k / 3
 	return root(func(inertia float64) float64 {
 		p, q := math.Sqrt(k*k-inertia*(1-2*ν)/(2*μ*(1-ν))), math.Sqrt(k*k-inertia/μ)
-		return math.Pow(k*k+q*q, 2)*math.Tanh(p*c) - 4*k*k*p*q*math.Tanh(q*c)
+		return (k*k+q*q)*(k*k+q*q)*math.Tanh(p*c) - 4*k*k*p*q*math.Tanh(q*c)
 	}, thin/2, thin)
 }
 
