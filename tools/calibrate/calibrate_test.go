@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -23,6 +24,8 @@ func TestSeriesGivePublishedValues(t *testing.T) {
 	near.Absolute(t, "NAFEMS T3", heatedBar(1, 1).probes[0].value-273.15, 36.6, 0.05)
 	near.Absolute(t, "NAFEMS T4", steadyHeat()[2].probes[0].value-273.15, 18.3, 0.05)
 	near.Absolute(t, "NAFEMS FV42", breathingSphere().probes[1].value, 838.03, 0.005)
+	// One term of the series, from the tables for a Biot number of 3, leaves out about 2%.
+	near.Relative(t, "the quenched ball", (quenchedBall(1, 1).probes[0].value-300)/500, 1.6227*math.Exp(-2.2889*2.2889*40*40/(7800*480*0.05*0.05)), 0.03)
 	near.Absolute(t, "Saint-Venant's constant for sides as 2 to 1", 4*torsion().probes[0].value/(shear*0.05*0.04*0.02*0.02*0.02), 0.229, 0.0005)
 }
 

@@ -131,7 +131,7 @@ func heatedBar(order, steps int) problem {
 }
 
 func quenchedBall(order, steps int) problem {
-	const radius, k, ρ, c, h, drop, end = 0.05, 40, 7800, 480, 2400, 500, 40
+	const radius, k, ρ, c, h, drop, end = 0.05, 40.0, 7800, 480, 2400, 500, 40
 	const biot, fourier = h * radius / k, k / (ρ * c) * end / (radius * radius)
 	excess := func(weight func(ζ float64) float64) float64 {
 		return series(func(n float64) float64 {
