@@ -107,6 +107,10 @@ const lugSelections = `{"name":"part","where":{"dimension":3,"near":["10 mm","10
 {"name":"left","where":{"extreme":"-x"}},{"name":"top","where":{"extreme":"+z"}},{"name":"bottom","where":{"extreme":"-z"}},{"name":"back","where":{"extreme":"+y"}},
 {"name":"bore","where":{"type":"cylinder"}},{"name":"slope","where":{"normal":[3,2,0]}},{"name":"tip","where":{"dimension":1,"extreme":"+x"}}`
 
+// The joint is the second block's end, which the first covers wholly.
+const bondedSelections = `{"name":"part","entities":["3:1"]},{"name":"PART","entities":["3:2"]},{"name":"left","where":{"extreme":"-x"}},
+{"name":"top","where":{"extreme":"+z"}},{"name":"joint","where":{"of":"PART","near":["30 mm","10 mm","5 mm"]}}`
+
 func TestCalculiXAgrees(t *testing.T) {
 	if _, err := exec.LookPath("ccx"); err != nil {
 		t.Skip("CalculiX is not installed: there is no ccx on the PATH")
@@ -116,6 +120,8 @@ func TestCalculiXAgrees(t *testing.T) {
 	const static, modal = `"kind":"static-structural",` + elastic, `"kind":"modal","modes":6,` + elastic
 	const thermal = `"kind":"steady-thermal","defaultBoundary":"insulated","materials":[{"selection":"part","conductivity":"45 W/(m.K)"},{"selection":"PART","conductivity":"167 W/(m.K)"}],"boundaries":[`
 	for name, physics := range map[string]string{
+		"bonded loads": static + `{"selection":"top","kind":"force","force":["100 N","200 N","300 N"]}]`,
+		"bonded heat":  thermal + `{"selection":"joint","kind":"heat","power":"20 W"},{"selection":"top","kind":"convection","coefficient":"900 W/(m2.K)","ambient":"300 K"}]`,
 		"loads": static + `{"selection":"bore","kind":"bearing","force":["900 N","400 N","5 N"]},{"selection":"slope","kind":"moment","moment":["1 N.m","0 N.m","4 N.m"]},
 {"selection":"slope","kind":"force","force":["0 N","-700 N","10 N"]},{"selection":"top","kind":"pressure","pressure":{"expression":"20*sin(60*x)","units":"kPa"}},
 {"selection":"back","kind":"uniform-traction","traction":["1 MPa",{"expression":"30*x","units":"MPa"},"0 Pa"]}],"gravity":["0 m/s2","300 m/s2","-400 m/s2"]`,
@@ -141,9 +147,13 @@ func TestCalculiXAgrees(t *testing.T) {
 				for _, field := range fields {
 					observations = append(observations, fmt.Sprintf(`{"id":"%s_min","quantity":"%[1]s_min"},{"id":"%[1]s_max","quantity":"%[1]s_max"}`, field))
 				}
-				u := newUser(t)
+				u, model, selections := newUser(t), lug, lugSelections
+				if strings.HasPrefix(name, "bonded") {
+					model = u.assembly("pair.step", block(0, 0, 0, 30, 20, 10), block(30, 5, 0, 50, 10, 10))
+					selections = bondedSelections
+				}
 				r, ours := u.solve(fmt.Sprintf(`{"name":"Ü,\n*END STEP","model":%s,"selections":[%s],"mesh":{"maxSize":%d,"units":"mm","elementOrder":%d},"physics":{%s},"observations":[%s]}`,
-					lug, lugSelections, 8-2*order, order, physics, strings.Join(observations, ",")))
+					model, selections, 8-2*order, order, physics, strings.Join(observations, ",")))
 				rows, worst := u.calculix(r.JobID, heading), 0.0
 				agree := func(what string, theirs, ours, scale float64) {
 					near.Absolute(t, what, theirs, ours, 1e-4*scale)
