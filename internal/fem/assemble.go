@@ -124,7 +124,7 @@ func (a *Operator) slots(list []slot, b *batch, linear bool) []slot {
 	for k := range nodes {
 		list = append(list, slot{k, 0, count, 0})
 	}
-	for k := 0; k < 4 && a.Mixed && !linear; k++ {
+	for k := 0; k < b.corners() && a.Mixed && !linear; k++ {
 		list = append(list, slot{k, 3, 1, int32(len(a.Nodes))})
 	}
 	return list

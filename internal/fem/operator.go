@@ -38,6 +38,7 @@ func (b *batch) apply(w *workspace, components int) {
 		for c := range components {
 			clear(w.r[c][:len(b.nodes)])
 		}
+		clear(w.r[3][:b.corners()])
 	}
 	for _, term := range b.masses {
 		term.apply(w, components)
@@ -176,11 +177,11 @@ func (a *Operator) Apply(dst, x []float64) {
 		for k := range a.batches[i] {
 			b := &a.batches[i][k]
 			if gather(w.u[:n], x, b.nodes); a.Mixed {
-				gather(w.u[n:], x[pressures:], b.nodes[:4])
+				gather(w.u[n:], x[pressures:], b.nodes[:b.corners()])
 			}
 			b.apply(w, n)
 			if scatter(dst, w.r[:n], b.nodes); a.Mixed {
-				scatter(dst[pressures:], w.r[n:], b.nodes[:4])
+				scatter(dst[pressures:], w.r[n:], b.nodes[:b.corners()])
 			}
 		}
 	})

@@ -35,7 +35,8 @@ type MixedSolver struct {
 	whole, mend *patch
 	a           linalg.Operator
 	smoother    *multigrid.Smoother
-	factor      linalg.Operator
+	factor      linalg.Operator // of the linear level
+	inverse     linalg.Operator // by that factor or the whole one, on all unknowns
 	// scratch, on the two levels
 	residual, update, still, smoothed, corners, rhs, correction []float64
 }
@@ -68,7 +69,7 @@ func (s *MixedSolver) Project(x []float64) { s.c.Project(x[:3*len(s.c.Nodes)]) }
 // with enough diffusion along streamlines for the smoother, the symmetric part of
 // its velocity block, and one that is stable with linear velocities.
 func (s *MixedSolver) Prepare(ctx context.Context, fine, symmetric, coarse *Operator) (err error) {
-	s.factor, s.mend, s.gmres.M = nil, nil, linalg.Func(s.cycle)
+	s.factor, s.mend, s.inverse = nil, nil, linalg.Func(s.coarse)
 	runtime.GC() // the last factor is most of what this process holds
 	n, blocks, matrix := 3*len(s.c.Nodes), symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
 	s.c.eliminate(matrix, nil)
@@ -119,9 +120,9 @@ func (s *MixedSolver) Worth() float64 {
 
 // Factor makes the preconditioner a factor of the system itself. Worth must be finite.
 func (s *MixedSolver) Factor(ctx context.Context, a *Operator) error {
-	s.factor, s.smoother, s.whole.factor, s.mend = nil, nil, nil, nil
+	s.factor, s.smoother, s.whole.factor = nil, nil, nil
 	runtime.GC()
-	s.gmres.M = linalg.Func(func(x, b []float64) {
+	s.inverse = linalg.Func(func(x, b []float64) {
 		clear(x)
 		s.whole.correct(x, b)
 		s.Project(x)
@@ -154,8 +155,44 @@ func (s *MixedSolver) Mend(ctx context.Context, a *Operator, nodes []int32) erro
 	return s.mend.prepare(ctx, s, a)
 }
 
+// Release takes f fᵀ out of the system that was last prepared or factored, by Sherman and
+// Morrison's formula. f is a force on the nodes, which the solver keeps.
+func (s *MixedSolver) Release(f []float64) {
+	inverse, response := s.inverse, raw.Make[float64](len(s.residual))
+	copy(s.residual, f)
+	clear(s.residual[len(f):])
+	inverse.Apply(response, s.residual)
+	gain := 1 / (1 - linalg.Dot(f, response[:len(f)]))
+	s.inverse = linalg.Func(func(x, b []float64) {
+		inverse.Apply(x, b)
+		linalg.Combine(x, gain*linalg.Dot(f, x[:len(f)]), response, 1)
+	})
+}
+
+// coarse sets x to the linear level's answer to b.
+func (s *MixedSolver) coarse(x, b []float64) {
+	n := 3 * len(s.c.Nodes)
+	s.transfer.restrict(s.corners, b[:n])
+	s.c.Project(s.corners)
+	for v, u := range triples(s.corners) {
+		copy(s.rhs[4*v:], u[:])
+		s.rhs[4*v+3] = b[n+v]
+	}
+	s.factor.Apply(s.correction, s.rhs)
+	for v := range s.c.Vertices {
+		copy(s.corners[3*v:][:3], s.correction[4*v:])
+		x[n+v] = s.correction[4*v+3]
+	}
+	s.transfer.prolong(x[:n], s.corners)
+	s.Project(x)
+}
+
 // cycle sets x to about A⁻¹ b.
 func (s *MixedSolver) cycle(x, b []float64) {
+	if s.smoother == nil {
+		s.inverse.Apply(x, b)
+		return
+	}
 	n := 3 * len(s.c.Nodes)
 	remainder := func() {
 		s.a.Apply(s.residual, x)
@@ -164,20 +201,8 @@ func (s *MixedSolver) cycle(x, b []float64) {
 	s.smoother.Smooth(x[:n], b[:n], true)
 	clear(x[n:])
 	remainder()
-	s.transfer.restrict(s.corners, s.residual[:n])
-	s.c.Project(s.corners)
-	for v, u := range triples(s.corners) {
-		copy(s.rhs[4*v:], u[:])
-		s.rhs[4*v+3] = s.residual[n+v]
-	}
-	s.factor.Apply(s.correction, s.rhs)
-	for v := range s.c.Vertices {
-		copy(s.corners[3*v:][:3], s.correction[4*v:])
-		x[n+v] = s.correction[4*v+3]
-	}
-	s.transfer.prolong(s.residual[:n], s.corners)
-	linalg.Combine(x[:n], 1, s.residual[:n], 1)
-	s.Project(x)
+	s.inverse.Apply(s.update, s.residual)
+	linalg.Combine(x, 1, s.update, 1)
 	remainder()
 	s.smoother.Smooth(s.smoothed, s.residual[:n], true)
 	linalg.Combine(x[:n], 1, s.smoothed, 1)
@@ -196,6 +221,6 @@ func (s *MixedSolver) Solve(ctx context.Context, a linalg.Operator, x, b []float
 		a.Apply(dst, x)
 		s.Project(dst)
 	})
-	s.gmres.A, s.gmres.Weights = s.a, s.Weights
+	s.gmres.A, s.gmres.M, s.gmres.Weights = s.a, linalg.Func(s.cycle), s.Weights
 	return s.gmres.Solve(ctx, x, b, factor, most)
 }

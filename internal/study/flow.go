@@ -19,7 +19,7 @@ import (
 var laminarFlow = &entry{
 	Variant: schema.Case[flowBlock]("laminar-flow", "Incompressible laminar flow, steady or from rest. The solids of the model are the fluid."),
 	boundaries: schema.OneOf[flowBoundary]("kind",
-		schema.Case[opening]("pressure", "An opening, with μ ∂u/∂n − p n = −pressure × n. Where flow enters, place it at the end of a straight run; above a Reynolds number of 200, use a flow-rate there."),
+		schema.Case[opening]("pressure", "An opening, with μ ∂u/∂n − p n = −pressure × n. Where flow enters, place it at the end of a straight run: fast flow enters as from a long duct."),
 		schema.Case[velocity]("velocity", "An inlet or a moving wall. A wall holds on shared edges, and a uniform inlet is scaled up across its faces to keep its flux."),
 		schema.Case[flowRate]("flow-rate", "An inlet with the fully developed profile of its faces; negative flows out."),
 		schema.Case[noSlip]("no-slip", "A wall at rest."),
@@ -150,30 +150,33 @@ func (f *flowBlock) bind(b *binder) problem {
 
 func (*flowProblem) admits(*observation) error { return nil }
 
-const freeInflowAdvice = "At such speeds a pressure does not settle the profile with which fluid enters. Make the inlet a flow-rate and read its pressure."
-
 func (p *flowProblem) explain(err error) error {
 	if closed, ok := errors.AsType[*flow.ClosedError](err); ok {
 		return p.loose(closed.Solid, fmt.Sprintf("has a net inflow of %.3g m3/s and no opening, which an incompressible fluid cannot do. Make an outlet a pressure boundary.", closed.Net))
 	}
 	if blocked, ok := errors.AsType[*flow.BlockedError](err); ok {
-		return fault.New(fault.BadMesh, "Every node of %q lies on a wall, so nothing can pass. Refine the mesh there.", p.inlets[blocked.Inlet].Selection)
+		return coarseError{fault.New(fault.BadMesh, "Every node of %q lies on a wall, so nothing can pass. Refine the mesh there.", p.inlets[blocked.Inlet].Selection)}
 	}
 	if d, ok := errors.AsType[*flow.DivergedError](err); ok {
-		switch {
-		case d.Step > 0:
-			return fault.New(fault.SolverFailed, "The flow did not converge at step %d, with a Reynolds number of about %.0f. Use a shorter timestep or a finer mesh; above %d the flow is not laminar.", d.Step, d.Reynolds, flow.LaminarLimit)
-		case d.Share == 0:
-			return fault.New(fault.SolverFailed, "The flow did not converge, even with little inertia: the mesh is too coarse for the passages, or the flow is far from laminar. Put at least three elements across each passage.")
-		case d.Reynolds/math.Sqrt(d.Share) > flow.LaminarLimit:
-			return fault.New(fault.SolverFailed, "The flow is not laminar: its Reynolds number is %.0f or more, and the limit is %d. Proofload has no model of turbulence, so check the flow rate, viscosity and units.", d.Reynolds/math.Sqrt(d.Share), flow.LaminarLimit)
-		}
-		if len(p.Inlets) == 0 {
-			return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f. %s A finer mesh may also converge.", d.Reynolds, freeInflowAdvice)
-		}
-		return fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)
+		return diverged(d)
 	}
 	return conflict(err, p.inlets)
+}
+
+func diverged(d *flow.DivergedError) error {
+	switch {
+	case d.Step > 0:
+		err := fault.New(fault.SolverFailed, "The flow did not converge at step %d, with a Reynolds number of about %.0f. Use a shorter timestep or a finer mesh; above %d the flow is not laminar.", d.Step, d.Reynolds, flow.LaminarLimit)
+		if d.Reynolds > flow.LaminarLimit {
+			return err
+		}
+		return coarseError{err}
+	case d.Share == 0:
+		return coarseError{fault.New(fault.SolverFailed, "The flow did not converge, even with little inertia: the mesh is too coarse for the passages, or the flow is far from laminar. Put at least three elements across each passage.")}
+	case d.Reynolds/math.Sqrt(d.Share) > flow.LaminarLimit:
+		return fault.New(fault.SolverFailed, "The flow is not laminar: its Reynolds number is %.0f or more, and the limit is %d. Proofload has no model of turbulence, so check the flow rate, viscosity and units.", d.Reynolds/math.Sqrt(d.Share), flow.LaminarLimit)
+	}
+	return coarseError{fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)}
 }
 
 func (p *flowProblem) check(s *fem.Space) error { return p.explain(p.Check(s)) }
@@ -201,9 +204,6 @@ func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 					newCheck("mass_balance", numericalKind, solution.Balance(), balanceLimit, solution.Balance() <= balanceLimit, "The mesh is too coarse at the curved faces. Refine it."),
 					newCheck("reynolds_number", assumption, reynolds, flow.LaminarLimit, reynolds <= flow.LaminarLimit, "The real flow is probably turbulent, not laminar, and loses more pressure than this."),
 				}}
-				if p.Transient == nil && len(p.Inlets) == 0 {
-					r.checks = append(r.checks, newCheck("free_inflow", assumption, reynolds, flow.FreeInflowLimit, reynolds <= flow.FreeInflowLimit, freeInflowAdvice))
-				}
 				for i, in := range p.Inlets {
 					r.loads = append(r.loads, newLoad(p.inlets[i], s.Mesh, in.Region, "m3/s", -solution.Outflow(in.Region)))
 				}

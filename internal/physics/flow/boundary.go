@@ -6,8 +6,6 @@ import (
 
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
-	"github.com/proofload/proofload/internal/graph"
-	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/mesh"
 )
 
@@ -18,14 +16,14 @@ type boundary struct {
 	constraints   *fem.Constraints
 	still, onWall []bool               // of each node: it is on a wall at rest, and on any wall
 	sliding       []bool               // of each Inlet: it is a wall that moves along itself
-	profiles      [][]geom.Vec         // of each Inlet with a Rate: the velocity at each node for a unit inflow
+	profiles      []map[int32]geom.Vec // of each Inlet with a Rate: the velocity at each node for a unit inflow
 	normals       []map[int32]geom.Vec // of each Inlet
 	bodyOf        []int32
 	closed        map[int32]int // the tag of a solid of each body that has no opening
 }
 
 func (p Problem) boundary(s *fem.Space) (*boundary, error) {
-	b := &boundary{Problem: p, space: s, onWall: make([]bool, len(s.Nodes)), profiles: make([][]geom.Vec, len(p.Inlets)), closed: map[int32]int{}}
+	b := &boundary{Problem: p, space: s, onWall: make([]bool, len(s.Nodes)), profiles: make([]map[int32]geom.Vec, len(p.Inlets)), closed: map[int32]int{}}
 	all := [3]bool{true, true, true}
 	supports := []fem.Support{{Region: p.Walls, Axes: all}, {Region: p.Slip, Normal: true}}
 	for _, node := range s.Simplices(p.Walls) {
@@ -44,7 +42,7 @@ func (p Problem) boundary(s *fem.Space) (*boundary, error) {
 			return nil, &BlockedError{i}
 		}
 		if b.normals = append(b.normals, nodeNormals(s.Mesh, in.Region)); in.Rate != nil {
-			b.profiles[i] = b.developed(in.Region, b.normals[i])
+			b.profiles[i] = b.developed(in.Region)
 		}
 	}
 	var solids []int
@@ -214,47 +212,12 @@ func (b *boundary) impose(u []float64, t float64) error {
 	return nil
 }
 
-// developed returns the velocity with which a unit rate would pass through faces
-// at the end of a long duct. Its size solves −∇²φ = 1 on them, with φ = 0 on walls.
-func (b *boundary) developed(r mesh.Region, normals map[int32]geom.Vec) []geom.Vec {
-	m := b.space.Mesh
-	nodes, facets := m.NodesOf(r), slices.Clone(m.Simplices(r))
-	local := func(node int32) int32 { i, _ := slices.BinarySearch(nodes, node); return int32(i) }
-	for i, node := range facets {
-		facets[i] = local(node)
-	}
-	n := len(nodes)
-	a, load, φ := linalg.NewSparse(graph.Cliques(n, facets, 6, 6), n, 1, 1), make([]float64, n), make([]float64, n)
-	fem.Walk(m, 2, m.Simplices(r), func(p *fem.Point) {
-		slopes := p.SurfaceSlopes(m)
-		for i, node := range p.Nodes {
-			row := local(node)
-			if b.onWall[node] {
-				a.Values[a.Find(row, row)] = 1
-				continue
-			}
-			load[row] += p.Weight * p.N[i]
-			for j, other := range p.Nodes {
-				if !b.onWall[other] {
-					a.Values[a.Find(row, local(other))] += p.Weight * slopes[i].Dot(slopes[j])
-				}
-			}
-		}
-	})
-	cg := linalg.CG{A: a, M: linalg.Func(func(dst, x []float64) { copy(dst, x) }), X: φ, R: load}
-	if target := 1e-12 * linalg.Norm(load); slices.ContainsFunc(nodes, func(node int32) bool { return b.onWall[node] }) {
-		for steps := 0; steps < 10*n && cg.Step() == nil && cg.Residual > target; steps++ {
-		}
-	} else {
-		φ = slices.Repeat([]float64{1}, n) // between slip faces, the flow is a plug
-	}
-	profile := make([]geom.Vec, len(m.Nodes))
-	for i, node := range nodes {
-		profile[node] = normals[node].Scale(φ[i])
-	}
-	out, _ := outflow(m, r, func(node int32) geom.Vec { return profile[node] })
-	for _, node := range nodes {
-		profile[node] = profile[node].Scale(-1 / out)
+// developed returns the velocity with which a unit rate would enter through faces
+// from a long duct.
+func (b *boundary) developed(r mesh.Region) map[int32]geom.Vec {
+	c, profile := b.section(r), map[int32]geom.Vec{}
+	for i, u := range c.driven(0) {
+		profile[c.nodes[i]] = u
 	}
 	return profile
 }

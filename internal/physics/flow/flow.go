@@ -6,10 +6,10 @@
 //	μ ∂u/∂n − p n = −p₀ n                         on faces at a pressure p₀
 //
 // In weak form, ∫ ρ (u̇ + u·∇u)·v + μ ∇u : ∇v − p ∇·v + q ∇·u = −∮ p₀ n·v, with
-// quadratic velocities and linear pressures. This is plain Galerkin: what
-// stabilisation there is lives in the preconditioner. Velocities are in m/s and
-// pressures in Pa; n points out of the fluid. See Elman, Silvester and Wathen,
-// Finite Elements and Fast Iterative Solvers.
+// quadratic velocities and linear pressures. This is plain Galerkin: stabilisation
+// lives in the preconditioner, but for one term where fast flow enters at a given
+// pressure (see mouth). Velocities are in m/s and pressures in Pa; n points out of the
+// fluid. See Elman, Silvester and Wathen, Finite Elements and Fast Iterative Solvers.
 package flow
 
 import (

@@ -18,10 +18,6 @@ import (
 // LaminarLimit is the Reynolds number above which flow in a duct may be turbulent.
 const LaminarLimit = 2300
 
-// FreeInflowLimit is the Reynolds number above which a pressure no longer settles the
-// profile of a steady inflow. Almost any profile then meets it, and the mesh's error picks one.
-const FreeInflowLimit = 200
-
 // system is a Problem as it is being solved. Its unknowns are the velocities and
 // then the pressures, which are measured from a datum.
 type system struct {
@@ -32,12 +28,14 @@ type system struct {
 	winds    []wind
 	fluids   []Fluid // of each batch
 	fixes    []mend
+	mouths   []*mouth
 
 	rate             float64 // the weight of the present velocity in its rate of change
 	base             *fem.Operator
 	picard, jacobian linalg.Operator
 	prepared         bool
-	effort           effort
+	slow             bool // even a new preconditioner needs many iterations, and there is no better one
+	factored         bool // the preconditioner is a factor of the whole system
 
 	t, datum        float64
 	x, b, imbalance []float64
@@ -65,11 +63,11 @@ func (p Problem) Solve(ctx context.Context, space *fem.Space, options fem.Option
 	s.base, s.report.Method = s.geometry, "a block preconditioner"
 	copy(s.trial[n:], slices.Repeat([]float64{1}, space.Vertices))
 	s.operator(terms{}).Apply(s.r, s.trial)
-	s.fixes = s.mends(s.r[:n])
+	s.fixes, s.mouths = s.mends(s.r[:n]), s.boundary.mouths()
 	if p.Transient != nil {
 		return s.march(ctx, visit)
 	}
-	if err := s.pose(0, 0); err != nil {
+	if err := s.pose(0, 0, 0, 0); err != nil {
 		return err
 	}
 	if err := s.settle(ctx); err != nil {
@@ -88,6 +86,17 @@ func (s *system) operator(t terms) *fem.Operator {
 	return a
 }
 
+// whole returns the left side of the equations, or with Newton's terms its derivative.
+func (s *system) whole(t terms) linalg.Operator {
+	a := mended(s.operator(t), s.fixes)
+	return linalg.Func(func(dst, x []float64) {
+		a.Apply(dst, x)
+		for _, o := range s.mouths {
+			o.add(dst, x, t.newton)
+		}
+	})
+}
+
 func (s *system) densities(factor float64) (list []float64) {
 	for _, f := range s.Fluids {
 		list = append(list, factor*f.Density)
@@ -95,13 +104,13 @@ func (s *system) densities(factor float64) (list []float64) {
 	return list
 }
 
-// pose sets the time, the weight of the rate of change, the loads and the held values.
-func (s *system) pose(t, rate float64) error {
+// pose sets the time, the weights of the rate of change, the loads and the held values.
+func (s *system) pose(t, rate, last, older float64) error {
 	if s.t = t; s.picard == nil || rate != s.rate {
 		if s.rate, s.prepared, s.base = rate, false, s.geometry.Clone(); rate > 0 {
 			s.base.AddMass(s.densities(rate))
 		}
-		s.picard, s.jacobian = mended(s.operator(terms{}), s.fixes), mended(s.operator(terms{newton: true}), s.fixes)
+		s.picard, s.jacobian = s.whole(terms{}), s.whole(terms{newton: true})
 	}
 	n := 3 * len(s.space.Nodes)
 	clear(s.b)
@@ -111,7 +120,11 @@ func (s *system) pose(t, rate float64) error {
 		}
 		fem.AddLoad(s.b[:n], s.space.Mesh, o.Region, func(p *fem.Point) geom.Vec { return p.Normal.Scale(s.datum - o.Pressure.At(p.X, t)) })
 	}
-	return s.impose(s.x[:n], t)
+	err := s.impose(s.x[:n], t)
+	for _, o := range s.mouths {
+		o.pose(s.x, rate, last, older)
+	}
+	return err
 }
 
 // linearise takes the wind from x, with the given share of the true inertia.
@@ -124,77 +137,68 @@ func (s *system) linearise(x []float64, inertia float64) {
 			s.winds[i].finish()
 		}
 	})
+	for _, o := range s.mouths {
+		o.linearise(x, inertia)
+	}
+}
+
+// stabilised adds the mouths' terms to an operator, as yet without their projections.
+func (s *system) stabilised(a *fem.Operator) *fem.Operator {
+	for _, o := range s.mouths {
+		if o.β > 0 {
+			a.AddFilm(o.faces, func(*fem.Point) float64 { return o.β })
+		}
+	}
+	return a
 }
 
 func (s *system) prepare(ctx context.Context) (err error) {
-	if s.effort == factored {
-		err = s.solver.Factor(ctx, s.operator(terms{newton: true}))
+	if s.factored {
+		err = s.solver.Factor(ctx, s.stabilised(s.operator(terms{newton: true})))
 	} else {
 		symmetric := s.base.Clone()
 		symmetric.SetVaryingStiffness(func(batch int) fem.Law { return s.law(batch, terms{}) })
-		err = s.solver.Prepare(ctx, s.operator(terms{streamline: true}), symmetric, s.operator(terms{newton: true, bubble: true}))
-		if entries := s.entries(); err == nil && s.effort == patched && entries != nil {
-			err = s.solver.Mend(ctx, s.operator(terms{newton: true}), entries)
-		}
+		err = s.solver.Prepare(ctx, s.stabilised(s.operator(terms{streamline: true})), s.stabilised(symmetric), s.stabilised(s.operator(terms{newton: true, bubble: true})))
 	}
 	s.prepared = err == nil
+	for _, o := range s.mouths {
+		if s.prepared && o.β > 0 {
+			s.solver.Release(o.release(s.space, !s.factored))
+		}
+	}
 	return err
 }
 
-// entries returns the nodes of the open faces through which fluid enters.
-func (s *system) entries() (nodes []int32) {
-	for _, o := range s.Openings {
-		for _, tag := range o.Tags {
-			r := mesh.Region{Dimension: 2, Tags: []int{tag}}
-			if net, _ := outflow(s.space.Mesh, r, s.velocityAt); net < 0 {
-				nodes = append(nodes, s.space.Simplices(r)...)
-			}
-		}
-	}
-	return nodes
-}
-
-// effort is how much the preconditioner does.
-type effort int
-
-const (
-	blocks  effort = iota
-	patched        // and solves exactly where flow enters
-	factored
-)
-
-// direction solves for Newton's step. When that is slow it renews the preconditioner,
-// and if a new one is slow too it moves to a stronger.
-func (s *system) direction(ctx context.Context, factor float64) error {
-	for {
-		fresh, limit := !s.prepared, linalg.Restart
+// direction solves for Newton's step, to a factor of the residual; the whole solve must still
+// reach the factor goal. When that is slow it renews the preconditioner, and if a new one is
+// slow too it factors the whole system, where that is the cheaper way to go on.
+func (s *system) direction(ctx context.Context, factor, goal float64) error {
+	const trial = 25 // iterations that show how fast GMRES is
+	for limit := trial; ; {
+		fresh := !s.prepared
 		if fresh {
 			if err := s.prepare(ctx); err != nil {
 				return err
 			}
 		}
-		patchable := s.effort == blocks && s.entries() != nil
-		if patchable {
-			limit = 16
-		} else if !fresh {
-			limit = 40
+		if s.slow {
+			limit = linalg.Restart
 		}
 		iterations, reached, err := s.solver.Solve(ctx, s.jacobian, s.step, s.r, factor, limit)
 		if s.report.Iterations += iterations; err != nil {
 			return err
 		}
-		// A step that leaves this much is worth taking, and one that leaves less than a
-		// tenth of it shows no need for more effort.
-		const useful = 0.3
+		const useful = 0.3 // a step that leaves this much is worth taking
+		ahead := float64(iterations) * math.Log(goal) / math.Log(min(reached, 0.99))
 		switch {
 		case reached <= max(factor, math.Pow(0.75, float64(iterations))):
 			return nil
-		case patchable:
-			s.prepared, s.effort = false, patched
-		case !fresh:
+		case !fresh && !(s.slow && reached <= useful/10):
 			s.prepared = false
-		case reached > useful/10 && s.effort != factored && s.solver.Worth() < 10*linalg.Restart:
-			s.prepared, s.effort = false, factored
+		case !s.factored && s.solver.Worth() < min(ahead, 10*linalg.Restart):
+			s.prepared, s.factored, s.slow = false, true, false
+		case !s.slow:
+			s.prepared, s.slow = reached <= useful, true
 		case !(reached <= useful):
 			return errStalled
 		}
@@ -261,7 +265,7 @@ func (s *system) newton(ctx context.Context, inertia, tolerance float64) error {
 		if steps == mostSteps {
 			return errStalled
 		}
-		if err := s.direction(ctx, max(forcing, 0.5*tolerance*s.scale/residual)); err != nil {
+		if err := s.direction(ctx, max(forcing, 0.5*tolerance*s.scale/residual), tolerance*s.scale/residual); err != nil {
 			return err
 		}
 		before, length := residual, 1.0
@@ -279,7 +283,11 @@ func (s *system) newton(ctx context.Context, inertia, tolerance float64) error {
 			}
 		}
 		// A large step moves the wind, and with it the best preconditioner.
-		if n := 3 * len(s.space.Nodes); inertia > 0 && s.effort != factored && length*linalg.Norm(s.trial[:n]) > 0.3*linalg.Norm(s.x[:n]) {
+		n, large := 3*len(s.space.Nodes), 0.15
+		if s.Transient != nil {
+			large = 0.3 // the rate of change steadies it
+		}
+		if inertia > 0 && !s.factored && length*linalg.Norm(s.trial[:n]) > large*linalg.Norm(s.x[:n]) {
 			s.prepared = false
 		}
 		// Eisenstat and Walker's rule asks no more of a linear solve than Newton's step can use.
@@ -348,7 +356,7 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 		if k > 2 {
 			linalg.Combine(s.x, -1, earlier, 2) // go on as in the last step
 		}
-		if err := s.pose(float64(k)*s.Transient.Step, now); err != nil {
+		if err := s.pose(float64(k)*s.Transient.Step, now, w1, w2); err != nil {
 			return err
 		}
 		copy(s.trial, last)
@@ -365,6 +373,9 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 		s.throughput = max(s.throughput, gross)
 		if err := visit(s.solution(k)); err != nil {
 			return err
+		}
+		for _, o := range s.mouths {
+			o.advance(s.x)
 		}
 		last, earlier = earlier, last
 		if copy(last, s.x); s.options.Progress != nil {
