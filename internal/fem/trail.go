@@ -27,7 +27,8 @@ func Recall[T any](t *Trail, s *Space) (value T, found bool) {
 		return value, false
 	}
 	i := slices.IndexFunc(t.left, func(v any) bool { _, is := v.(T); return is })
-	value, t.left = t.left[i].(T), slices.Delete(t.left, i, i+1)
+	value = t.left[i].(T)
+	t.left = slices.Delete(t.left, i, i+1)
 	return value, true
 }
 
