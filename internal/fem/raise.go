@@ -51,11 +51,11 @@ func (s *Space) Raised() *Space {
 	r := raiser{Space: s, pairs: raw.Make[int32](len(s.Nodes)), latest: raw.Make[int32](len(s.Nodes))}
 	r.parents = raw.Make[lineage](3*len(s.Nodes) + s.CellCount())[:0]
 	r.earlier = raw.Make[int32](cap(r.parents))[:0]
-	cells := raw.Make[int32](20 * s.CellCount())[:0]
+	cells := raw.Make[int32](20 * s.CellCount())
 	fresh := make([]struct{ first, end int }, len(s.chunks))
 	for i, c := range s.chunks {
 		fresh[i].first = s.Vertices + len(r.parents)
-		cells = r.raise(cells, 3, s.Cells[10*c.first:10*c.end])
+		r.raise(cells[20*c.first:20*c.first], 3, s.Cells[10*c.first:10*c.end])
 		fresh[i].end = s.Vertices + len(r.parents)
 	}
 	m := s.Reshaped(3, cells, func(dimension int, simplices []int32) []int32 { return r.raise(nil, dimension, simplices) })

@@ -13,8 +13,13 @@ import (
 
 // The quadratic space lies within the cubic one, so both give it the same energy.
 func TestRaisedHoldsItsBase(t *testing.T) {
-	s := NewSpace(meshtest.Grid{Cells: [3]int{5, 7, 3}, Order: 2, Map: meshtest.Box(geom.Vec{2, 1, 0.5}), Jitter: 0.2}.Mesh(t))
+	s := NewSpace(meshtest.Grid{Cells: [3]int{9, 7, 5}, Order: 2, Map: meshtest.Box(geom.Vec{2, 1, 0.5}), Jitter: 0.2}.Mesh(t))
 	raised := s.Raised()
+	for c := range s.CellCount() {
+		if !slices.Equal(s.Cell(c)[:4], raised.Cell(c)[:4]) {
+			t.Fatalf("cell %d has moved", c)
+		}
+	}
 	operator := func(s *Space) *Operator {
 		a := NewOperator(s, 3)
 		a.SetStiffness([]Law{strain{}})
