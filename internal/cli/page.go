@@ -132,7 +132,7 @@ func (p *page) qualification(q study.Qualification, m ops.Machine) {
 		if c.Result != nil {
 			miss = fmt.Sprintf("%+.3f%%", 100*(*c.Result/c.Reference-1))
 		}
-		return []string{c.Case, c.Observation, amount(&c.Reference, c.Units), amount(c.Result, c.Units), miss, fmt.Sprintf("%.2g%%", 100*c.Tolerance/math.Abs(c.Reference)), string(c.Status)}
+		return []string{c.Case, c.Observation, amount(&c.Reference, c.Units), amount(c.Result, c.Units), margin(c.Error), miss, fmt.Sprintf("%.2g%%", 100*c.Tolerance/math.Abs(c.Reference)), string(c.Status)}
 	})
 	markdown := func(heading string, rows [][]string) {
 		names := strings.Split(heading, ",")
@@ -140,7 +140,7 @@ func (p *page) qualification(q study.Qualification, m ops.Machine) {
 			return strings.Split("| "+strings.Join(row, "\t| ")+"\t|", "\t")
 		}))
 	}
-	markdown("Case,Observation,Reference,Result,Error,Limit,Status", rows)
+	markdown("Case,Observation,Reference,Result,Bar,Error,Limit,Status", rows)
 	markdown("Case,Problem,Source", slices.CompactFunc(each(q.Cases, func(c study.Comparison) []string { return []string{c.Case, c.Title, c.Source} }), slices.Equal))
 }
 

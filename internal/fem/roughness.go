@@ -52,3 +52,14 @@ func (a *Operator) Roughness(x []float64) Roughness {
 	})
 	return Roughness{cells, floats.Sum(whole)}
 }
+
+// Plus adds the roughness of another field, each as a share of its own energy.
+func (r Roughness) Plus(s Roughness) Roughness {
+	sum := Roughness{make([]float64, len(r.Cells)), 1}
+	for _, part := range []Roughness{r, s} {
+		if part.Whole > 0 {
+			floats.AddScaled(sum.Cells, 1/part.Whole, part.Cells)
+		}
+	}
+	return sum
+}

@@ -52,6 +52,20 @@ func NewTree(triangles []Triangle) *Tree {
 	return t
 }
 
+// Distance returns that from p to the nearest triangle, or limit if that is less.
+func (t *Tree) Distance(p Vec, limit float64) float64 {
+	if t.box.Gap(Box{p, p}) >= limit {
+		return limit
+	}
+	for _, triangle := range t.leaf {
+		limit = min(limit, triangle.Distance(p))
+	}
+	for _, half := range t.halves {
+		limit = half.Distance(p, limit)
+	}
+	return limit
+}
+
 // Within reports whether any triangle comes nearer to p than distance.
 func (t *Tree) Within(p Vec, distance float64) bool {
 	if t.box.Gap(Box{p, p}) >= distance {

@@ -216,3 +216,21 @@ func (m *Mesh) Curved(c int) bool {
 	}
 	return false
 }
+
+// Normal returns that of the flat triangle through a facet's corners.
+func (m *Mesh) Normal(facet []int32) geom.Vec {
+	origin := m.Nodes[facet[0]]
+	return m.Nodes[facet[1]].Sub(origin).Cross(m.Nodes[facet[2]].Sub(origin)).Unit()
+}
+
+// Outward turns a CAD surface's normal to the side of its facet's. Where the two
+// disagree, as at a cone's tip, which has no normal, it returns the facet's.
+func Outward(surface, facet geom.Vec) geom.Vec {
+	switch agreement := surface.Dot(facet); {
+	case agreement < -0.1:
+		return surface.Scale(-1)
+	case agreement > 0.1:
+		return surface
+	}
+	return facet
+}

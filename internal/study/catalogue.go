@@ -72,6 +72,8 @@ type problem interface {
 	admits(o *observation) error
 	// check finds the faults that only a mesh shows.
 	check(s *fem.Space) error
+	// singular says at which edges the arrays may grow without limit.
+	singular() causes
 	// solve emits the one outcome of a steady problem, or that of each step.
 	solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error
 }
@@ -87,8 +89,11 @@ type outcome struct {
 
 	convergence string // if conjugate gradients are not the whole story
 	modes       []Mode
-	summaries   []Summary // beside the entry's
-	notes       []string
+
+	zones        map[string][]*zone // by array, for the review to ignore
+	floors       map[string]float64 // by array
+	derivedField *field
+	derived      []float64 // its values
 }
 
 // totals evaluates the entry's totals, by name. An error says why there is no value.
@@ -106,6 +111,8 @@ type array struct {
 	components int
 	values     func() []float64
 	unit       string // if no field has it
+	// span is the least range that a tolerance goes by, for a field that may be nearly uniform.
+	span func() float64
 }
 
 // field is a number that every point of the model has.
@@ -114,6 +121,24 @@ type field struct {
 	array      string
 	of         func(values []float64) float64
 	file       string // its name in the .vtu file, if it is written there
+}
+
+// source is the array whose singular zones are the field's.
+func (f *field) source() string {
+	if f == &usageField {
+		return "stress"
+	}
+	return f.array
+}
+
+// gradient reports whether the field is one order less accurate than the unknown.
+func (f *field) gradient() bool {
+	return slices.Contains([]string{"stress", "temperature flux", "current_density", "pressure"}, f.source())
+}
+
+// ranged reports whether the field's zero is arbitrary, so that errors count against its range.
+func (f *field) ranged() bool {
+	return slices.Contains([]string{"temperature", "potential", "pressure"}, f.array)
 }
 
 func component(i int) func([]float64) float64 { return func(v []float64) float64 { return v[i] } }

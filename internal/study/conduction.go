@@ -63,8 +63,9 @@ func (p *conduction) check(s *fem.Space) error { return p.explain(p.Check(s)) }
 // of what flows.
 func (p *conduction) outcome(s *diffusion.Solution, value, flux, balance, unit string) *outcome {
 	return &outcome{
-		Solution: &s.Solution,
-		arrays:   []array{{name: value, components: 1, values: s.Value}, {name: flux, components: 3, values: s.Flux}},
+		Solution:  &s.Solution,
+		arrays:    []array{{name: value, components: 1, values: s.Value, span: s.Span}, {name: flux, components: 3, values: s.Flux}},
+		roughness: func(int) fem.Roughness { return s.Roughness() },
 		review: func() review {
 			r := review{checks: []Check{numerical(balance, s.Balance(), balanceLimit)}}
 			for i, c := range p.inflows {

@@ -69,6 +69,9 @@ func (b *binder) part(key string, block Tagged, kind string) *binder {
 func (out *outcome) join(first *outcome) *outcome {
 	out.arrays, out.Convergence = slices.Concat(first.arrays, out.arrays), first.Convergence.Worst(out.Convergence)
 	maps.Copy(out.totals, first.totals)
+	if driven := out.roughness; first.roughness != nil {
+		out.roughness = func(mode int) fem.Roughness { return driven(mode).Plus(first.roughness(mode)) }
+	}
 	second := out.review
 	out.review = func() review {
 		a, b := first.review(), second()

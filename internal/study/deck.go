@@ -73,7 +73,8 @@ func (d *deck) static(ctx context.Context, p *structuralProblem) error {
 		if err != nil {
 			return p.explain(err)
 		}
-		d.load("What the pressure of curved rollers adds along the surface, since facets lean a little against it", solution.Slant())
+		slant, _ := solution.Slant()
+		d.load("What the pressure of curved rollers adds along the surface, since facets lean a little against it", slant)
 		d.notes = append(d.notes, "Curved rollers add a small load that follows from Proofload's own stresses. Remove it from the deck if you change the other loads.")
 	}
 	return d.elastic(p)

@@ -35,13 +35,13 @@ type Study struct {
 
 // MeshSettings are the user's wishes for the mesh.
 type MeshSettings struct {
-	MaxSize     Size         `json:"maxSize,omitzero" doc:"The element size. Without it, one is chosen from the part."`
-	MinSize     Size         `json:"minSize,omitzero" doc:"The least size that the mesher aims for."`
+	MaxSize     Size         `json:"maxSize,omitzero" doc:"The element size. Without it, the mesh is refined until the observations converge."`
+	MinSize     Size         `json:"minSize,omitzero" doc:"The least size that meshing and refinement aim for."`
 	Units       string       `json:"units" default:"m" enum:"m mm cm in ft" doc:"The unit of sizes given as bare numbers."`
 	Order       int          `json:"elementOrder" default:"2" range:"[1,2]" doc:"2 is curved quadratic. 1 is linear, and far too stiff in bending."`
 	Refine      []Refinement `json:"refine,omitempty" len:"[0,999]" doc:"Smaller sizes on selections."`
 	MaxUnknowns int          `json:"maxUnknowns" default:"2000000" range:"[1000,)" doc:"The budget when there is no maxSize."`
-	Tolerance   float64      `json:"tolerance,omitzero" range:"(0,1)" doc:"The relative error aimed for. It is not enforced, and giving it draws a warning."`
+	Tolerance   float64      `json:"tolerance" default:"0.01" range:"(0,1)" doc:"The relative error below which a value is converged."`
 }
 
 // Refinement asks for a smaller size on a selection.

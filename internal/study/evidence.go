@@ -30,6 +30,8 @@ type Findings struct {
 	Diagnostics  []string     `json:"diagnostics"`
 	Checks       []Check      `json:"checks"`
 	Modes        []Mode       `json:"modes,omitempty"`
+	Zones        []Zones      `json:"singularZones,omitempty"`
+	Refinements  []Round      `json:"refinement,omitempty"`
 	Loads        []Load       `json:"loads"`
 	Convergence  string       `json:"convergence"`
 	Mesh         *MeshSize    `json:"mesh,omitzero"`
@@ -38,14 +40,13 @@ type Findings struct {
 
 // Observed is the answer to an Observation.
 type Observed struct {
-	ID       string          `json:"id"`
-	Quantity string          `json:"quantity"`
-	Mode     int             `json:"mode,omitzero"`
-	Rigid    bool            `json:"rigid,omitzero"`
-	Status   string          `json:"status"` // available or inconclusive
-	Value    *float64        `json:"value,omitzero"`
-	Error    *float64        `json:"error,omitzero"` // of discretisation, in the same units
-	Trust    Trust           `json:"trust,omitzero"`
+	ID       string   `json:"id"`
+	Quantity string   `json:"quantity"`
+	Mode     int      `json:"mode,omitzero"`
+	Rigid    bool     `json:"rigid,omitzero"`
+	Status   string   `json:"status"` // available or inconclusive
+	Value    *float64 `json:"value,omitzero"`
+	Estimate
 	Units    string          `json:"units,omitzero"`
 	Time     *units.Quantity `json:"time,omitzero"`
 	Least    *Moment         `json:"least,omitzero"` // over all steps
@@ -55,6 +56,59 @@ type Observed struct {
 	Method   string          `json:"method,omitzero"`
 	Evidence []store.Ref     `json:"evidence,omitempty"`
 	Reason   string          `json:"reason,omitzero"`
+	HotSpots []HotSpot       `json:"hotSpots,omitempty"`
+	Remedy   *Remedy         `json:"remedy,omitzero"`
+}
+
+// Estimate is how far a value may be from that of the exact solution.
+type Estimate struct {
+	Error *float64 `json:"error,omitzero"` // in the value's units
+	// TimeError is the part of Error that the time steps make.
+	TimeError float64 `json:"timeError,omitzero"`
+	Trust     Trust   `json:"trust,omitzero"`
+}
+
+// HotSpot is a peak of a field whose extreme is singular.
+type HotSpot struct {
+	Location geom.Vec `json:"location"`
+	Value    float64  `json:"value"`
+	Estimate
+	Edge  string `json:"edge,omitzero"`
+	Cause cause  `json:"cause,omitzero"`
+}
+
+// Remedy is the ways to make a singular value settle.
+type Remedy struct {
+	// Selection is to be added to the study, and Exclude to the observation.
+	Selection *Selection `json:"selection,omitzero"`
+	Exclude   *Exclusion `json:"exclude,omitzero"`
+	// Fillet lists the edges to round in CAD instead.
+	Fillet []string `json:"fillet,omitempty"`
+}
+
+// Zones is edges at which a field may be singular for one cause.
+type Zones struct {
+	Field    string   `json:"field"`
+	Cause    cause    `json:"cause"`
+	Count    int      `json:"count"`
+	Edges    []string `json:"edges"`    // the first few
+	Distance float64  `json:"distance"` // the largest, in metres
+}
+
+// Round is one mesh of an adaptive run.
+type Round struct {
+	Elements     int        `json:"elements"`
+	Unknowns     int        `json:"unknowns"`
+	Observations []Progress `json:"observations,omitempty"`
+	// EnergyError is relative, and stands in where there are no observations.
+	EnergyError float64 `json:"energyError,omitzero"`
+}
+
+// Progress is an observation in one Round.
+type Progress struct {
+	ID    string  `json:"id"`
+	Value float64 `json:"value"`
+	Estimate
 }
 
 // Trust says how far the mesh lets a value be believed.
@@ -71,6 +125,7 @@ const (
 type Moment struct {
 	Time  float64 `json:"time"` // in seconds
 	Value float64 `json:"value"`
+	Estimate
 }
 
 func unobserved(o Observation, reason string) Observed {
@@ -79,8 +134,9 @@ func unobserved(o Observation, reason string) Observed {
 
 // Summary is a quantity over the whole model, in SI.
 type Summary struct {
-	Name   string          `json:"name"`
-	Value  float64         `json:"value"`
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	Estimate
 	Units  string          `json:"units"`
 	Method string          `json:"method"`
 	Source store.Ref       `json:"source"`

@@ -22,11 +22,11 @@ const Workflow = "Call get_capabilities for the shape of a study, and inspect_mo
 var rules = []string{
 	`Every quantity has a unit: "69 GPa" or {"value": 69, "units": "GPa"}. Case matters. A vector is three quantities.`,
 	"Select by entities (ids from inspect_model), by where (dimension, type, normal, radius, extreme, inside, near, label, of, count), or with rest: true.",
-	"Each solid needs one material. Each face needs a condition, unless the physics has a defaultBoundary. Solids must not touch.",
+	"Each solid needs one material. Each face needs a condition, unless the physics has a defaultBoundary. Solids that touch are bonded.",
 	"A field is observed with a point, or with _min, _max or _mean and an optional selection.",
 	`Loads, temperatures and inflows may vary: {"expression": "100*sin(pi*t/40)", "units": "degC"}, over x, y, z and t in SI.`,
 	"simulation://help has an example of each physics.",
-	"Read verdict, checks and diagnostics before any number. Values are those of one mesh; confirm a close result on a finer one.",
+	"Leave mesh out: it is then refined until every observation converges. Read verdict, then the error and trust of each value; a singular one comes with a remedy.",
 }
 
 // Outline is the shape of a study.

@@ -46,9 +46,9 @@ func (s *Stepping) step(t float64) int {
 	return 0
 }
 
-// misses returns the share of a function's integral that its values at the ends of
-// the steps get wrong. It is measured from the function's value nearest zero.
-func (s *Stepping) misses(f func(t float64) float64) float64 {
+// misses returns how much of a function's integral its values at the ends of the steps
+// get wrong, and that integral. It is measured from the function's value nearest zero.
+func (s *Stepping) misses(f func(t float64) float64) (missed, whole float64) {
 	samples, base := max(16, 20000/s.Steps), math.Inf(1)
 	means, ends := make([]float64, s.Steps), make([]float64, s.Steps)
 	for k := range s.Steps {
@@ -60,28 +60,35 @@ func (s *Stepping) misses(f func(t float64) float64) float64 {
 			}
 		}
 	}
-	var missed, whole float64
 	for k, mean := range means {
 		missed += min(math.Abs(mean-ends[k]), math.Abs(mean-(ends[k]+ends[max(0, k-1)])/2))
 		whole += max(math.Abs(mean-base), math.Abs(ends[k]-base))
 	}
 	if !(missed > 1e-9*math.Abs(base)*float64(s.Steps)) {
-		return 0
+		return 0, 0
 	}
-	return missed / whole
+	return missed, whole
 }
 
 // history is the numbers of every step, in SI.
 type history struct {
 	store.Record
-	Values    [][]float64  `json:"values"` // by observation and by step
-	Summaries []summarised `json:"summaries"`
+	// Each is by observation, with the summaries after the user's, and then by step.
+	Values   [][]float64 `json:"values"`
+	Singular [][]bool    `json:"singular"`
+	Bars     [][]bar     `json:"bars"` // of the user's alone
 }
 
-type summarised struct {
-	Step  int     `json:"step"`
-	Name  string  `json:"name"`
-	Value float64 `json:"value"`
+// reading returns what is kept of an observation at a step, counted from 0.
+func (h history) reading(i, k int) reading {
+	r := reading{value: h.Values[i][k], step: k + 1}
+	if i < len(h.Bars) {
+		r.bar = h.Bars[i][k]
+	}
+	if h.Singular[i][k] {
+		r.singular, r.engulfed, r.spots = true, true, []spot{{value: r.value}}
+	}
+	return r
 }
 
 // writeHistory stores the history for queries and as a table, and lists the frames
@@ -97,7 +104,7 @@ func (r *recorder) writeHistory() (err error) {
 		for k := range r.stepping.Steps {
 			rows = append(rows, []string{number(r.stepping.at(k + 1).Value)})
 		}
-		for i, o := range r.observations {
+		for i, o := range r.observations[:r.asked()] {
 			s := r.unit(o.Observation)
 			for k, si := range r.history.Values[i] {
 				value, unit := r.shown(si, s)

@@ -59,8 +59,9 @@ type Mode struct {
 	Mode      int      `json:"mode"`
 	Frequency *float64 `json:"frequency,omitzero"` // in Hz
 	Factor    *float64 `json:"factor,omitzero"`
-	Rigid     bool     `json:"rigid"`
-	Residual  float64  `json:"residual"`
+	Estimate
+	Rigid    bool    `json:"rigid"`
+	Residual float64 `json:"residual"`
 	// EffectiveMass is in kg, for shaking along x, y and z.
 	EffectiveMass *geom.Vec `json:"effectiveMass,omitzero"`
 }
@@ -87,7 +88,7 @@ func (p modalProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 		return p.explain(err)
 	}
 	out := &outcome{Solution: &found.Solution, totals: totals{}, review: func() review { return review{} }}
-	out.addModes(found, "eigenfrequency", "Hz", "kg^-0.5")
+	out.addModes(found, "eigenfrequency", "kg^-0.5")
 	largest := 0.0
 	for _, m := range found.Modes {
 		largest = max(largest, m.EffectiveMass.Norm())
@@ -100,12 +101,11 @@ func (p modalProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 }
 
 // addModes adds the modes' shapes and the total that reads their values.
-func (out *outcome) addModes(found *solid.Modes, quantity, unit, shapeUnit string) {
+func (out *outcome) addModes(found *solid.Modes, quantity, shapeUnit string) {
 	const method = "eigenvalue of the mesh, by LOBPCG"
 	for i, m := range found.Modes {
 		out.arrays = append(out.arrays, array{name: fmt.Sprint("mode_", i+1), components: 3, values: func() []float64 { return m.Shape }, unit: shapeUnit})
 		out.modes = append(out.modes, Mode{Mode: i + 1, Rigid: m.Rigid, Residual: units.Round(m.Residual, 2)})
-		out.summaries = append(out.summaries, Summary{Name: fmt.Sprintf("%s_mode_%d", quantity, i+1), Value: m.Value, Units: unit, Method: method})
 	}
 	out.totals[quantity] = func(o *observation) (reading, error) {
 		if o.Mode > len(found.Modes) {
@@ -113,6 +113,18 @@ func (out *outcome) addModes(found *solid.Modes, quantity, unit, shapeUnit strin
 		}
 		m := found.Modes[o.Mode-1]
 		return reading{value: m.Value, method: method, rigid: m.Rigid}, nil
+	}
+	static := out.roughness
+	out.roughness = func(mode int) fem.Roughness {
+		switch {
+		case mode > 0 && mode <= len(found.Modes) && static == nil:
+			return found.Roughness(mode - 1)
+		case mode > 0 && mode <= len(found.Modes):
+			return found.Roughness(mode - 1).Plus(static(0))
+		case static != nil:
+			return static(0)
+		}
+		return fem.Roughness{}
 	}
 	before := out.review
 	out.review = func() review {
@@ -143,18 +155,9 @@ func (p bucklingProblem) solve(ctx context.Context, s *fem.Space, options fem.Op
 	}
 	out := p.outcome(rest)
 	out.Solved = found.Solved
-	out.addModes(found, "buckling_factor", "1", "1")
+	out.addModes(found, "buckling_factor", "1")
 	for i, m := range found.Modes {
 		out.modes[i].Factor = &m.Value
-	}
-	if usage := p.usage(rest); usage != nil && len(found.Modes) > 0 && found.Modes[0].Value*slices.Max(usage) > 1 {
-		out.notes = append(out.notes, fmt.Sprintf("The material yields at %.3g times the loads, before the first buckling factor. The part fails at the lower of the two.", 1/slices.Max(usage)))
-		elastic := out.totals["buckling_factor"]
-		out.totals["buckling_factor"] = func(o *observation) (reading, error) {
-			r, err := elastic(o)
-			r.yields = 1 / slices.Max(usage)
-			return r, err
-		}
 	}
 	if before := out.review; len(found.Modes) > 0 {
 		out.review = func() review {

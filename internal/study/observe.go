@@ -2,7 +2,7 @@ package study
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -21,18 +21,30 @@ type observation struct {
 	region   mesh.Region
 	excluded mesh.Region
 	step     int // that its time names, or 0
+	role     role
+	// Refinement goes on until one that is sought meets the tolerance, and its limits lie
+	// outside its bar.
+	sought  bool
+	limits  []Criterion
+	inverse bool // the field is one over what is asked for
 
-	// Where it looks is found once, for all steps.
-	nodes  []int32
-	zone   *geom.Tree
-	probes []probe
+	fence *geom.Tree // of what the user excludes
+	// zones are the singular ones that it reaches, and silenced those that the user excludes.
+	zones, silenced []*zone
+	sights          map[*mesh.Mesh]*sight
 }
 
-// probe is a place in a cell.
-type probe struct {
-	fem.Shape
-	nodes []int32
-}
+// role is what an observation is for. Those that the user asks for come first.
+type role int
+
+const (
+	askedRole role = iota
+	summaryRole
+	yieldRole
+)
+
+// asked is the number of the user's own observations.
+func (p *plan) asked() int { return len(p.Observations) }
 
 // points returns where a field is read: nowhere, at one point, or at two.
 func (o *observation) points() (points []geom.Vec) {
@@ -44,17 +56,6 @@ func (o *observation) points() (points []geom.Vec) {
 	return points
 }
 
-// reading is an observation's value, in SI.
-type reading struct {
-	value    float64
-	method   string
-	location *geom.Vec
-	rigid    bool
-	yields   float64 // if not zero, the factor on the loads at which the part yields before it buckles
-	step     int
-	reason   string // why there is no value
-}
-
 func (p *plan) bindObservations() *fault.Error {
 	for i, given := range p.Observations {
 		if slices.ContainsFunc(p.observations, func(o *observation) bool { return o.ID == given.ID }) {
@@ -64,9 +65,32 @@ func (p *plan) bindObservations() *fault.Error {
 		if err != nil {
 			return err.At("/observations/%d", i)
 		}
-		p.observations = append(p.observations, o)
+		o.sought, p.observations = true, append(p.observations, o)
 	}
+	p.imply()
 	return nil
+}
+
+// imply adds the observations that every study of its kind has.
+func (p *plan) imply() {
+	summarise := func(given Observation) {
+		if o, refused := p.observation(given); refused == nil { // else this study lacks the field
+			o.role, o.sought, p.observations = summaryRole, given.Mode > 0 && p.asked() == 0, append(p.observations, o)
+		}
+	}
+	for _, name := range p.entry.summaries {
+		summarise(Observation{ID: name, Quantity: name})
+	}
+	for mode := 1; mode <= p.modes; mode++ {
+		name := p.entry.totals[0].name
+		summarise(Observation{ID: fmt.Sprintf("%s_mode_%d", name, mode), Quantity: name, Mode: mode})
+	}
+	if elastic, ok := p.problem.(interface{ yields() bool }); ok && elastic.yields() && p.entry != modal {
+		o := &observation{quantity: quantity{field: &usageField, reduce: "max"}, region: p.body(), role: yieldRole}
+		if p.observations = append(p.observations, o); len(p.Criteria) > 0 {
+			o.limits = []Criterion{{Operator: "<=", Threshold: units.Quantity{Value: 1}}}
+		}
+	}
 }
 
 func (p *plan) observation(given Observation) (o *observation, err *fault.Error) {
@@ -116,6 +140,15 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 			return nil, err.At("/exclude/near")
 		}
 	}
+	if form.extreme && o.total != nil {
+		o.field, o.reduce, o.inverse = &usageField, "max", true
+	}
+	// A field has values where solids cover each other, but nothing leaves or is held there.
+	if o.excluded.Whole = true; o.field != nil {
+		o.region.Whole = true
+	} else if o.region.Whole {
+		return nil, invalid("Other solids cover all of %q, so %s has no exposed area there. Select a face on the outside.", o.Selection, o.name).At("/selection")
+	}
 	if o.name == massTotal.name {
 		return o, p.needDensity(o.region.Tags, "mass")
 	}
@@ -144,80 +177,4 @@ func (p *plan) holds(m *mesh.Mesh, x geom.Vec) bool {
 		tolerance := min(1e-3*size, 0.04*cmp.Or(face.Radius, face.Bounds.Size().Norm())) // what its tessellation can miss by
 		return p.model.Distance(&face, x) < tolerance && math.Abs(x.Sub(face.Centroid).Dot(face.Normal)) < cad.PlaceTolerance*size
 	})
-}
-
-func (out *outcome) array(name string) array {
-	return out.arrays[slices.IndexFunc(out.arrays, func(a array) bool { return a.name == name })]
-}
-
-// read evaluates an observation. An error says why it has no value.
-func (p *plan) read(out *outcome, o *observation) (reading, error) {
-	m := out.Mesh
-	switch {
-	case o.name == massTotal.name:
-		r := reading{method: "integrated on the mesh"}
-		for i, solid := range m.Solids {
-			if slices.Contains(o.region.Tags, solid.Tag) {
-				r.value += p.densities[i] * fem.Measure(m, mesh.Region{Dimension: 3, Tags: []int{solid.Tag}})
-			}
-		}
-		return r, nil
-	case o.total != nil:
-		return out.totals[o.total.name](o)
-	}
-	a := out.array(o.field.array)
-	values := a.values()
-	switch o.reduce {
-	case "":
-		for _, x := range o.points()[len(o.probes):] {
-			cell, shape, _ := fem.Locate(m, x)
-			o.probes = append(o.probes, probe{shape, m.Cell(cell)})
-		}
-		place, _ := o.probes[0].Map(m.Nodes, o.probes[0].nodes)
-		r, here := reading{method: "interpolated at the point", location: &place}, make([]float64, a.components)
-		for i, at := range o.probes {
-			if at.Interpolate(here, values, at.nodes); i == 0 {
-				r.value = o.field.of(here)
-			} else {
-				r.value, r.method = r.value-o.field.of(here), "difference between two points"
-			}
-		}
-		return r, nil
-	case "mean":
-		return reading{value: meanOf(fem.MeanWeights(m, o.region), values, o.field.of), method: "mean by " + [4]string{1: "length", 2: "area", 3: "volume"}[o.region.Dimension]}, nil
-	}
-	sign := map[string]float64{"min": -1, "max": 1}[o.reduce]
-	return extreme(m, o, sign, func(node int32) float64 { return o.field.of(values[int(node)*a.components:]) })
-}
-
-func meanOf(weights, values []float64, of func([]float64) float64) (mean float64) {
-	for node, w := range weights {
-		mean += w * of(values[node*len(values)/len(weights):])
-	}
-	return mean
-}
-
-// extreme finds the node of an observation where sign × value is greatest.
-func extreme(m *mesh.Mesh, o *observation, sign float64, value func(node int32) float64) (reading, error) {
-	r := reading{method: map[float64]string{-1: "least", 1: "greatest"}[sign] + " value at the nodes"}
-	if o.nodes == nil {
-		o.nodes = m.NodesOf(o.region)
-	}
-	if o.Exclude != nil {
-		r.method += " outside the excluded zone"
-	}
-	if o.Exclude != nil && o.zone == nil {
-		inside := m.NodesOf(o.excluded)
-		o.nodes = slices.DeleteFunc(o.nodes, func(n int32) bool { _, found := slices.BinarySearch(inside, n); return found })
-		o.zone = geom.NewTree(m.Triangles(o.excluded))
-	}
-	for _, node := range o.nodes {
-		if v := value(node); (r.location == nil || sign*v > sign*r.value) && (o.zone == nil || !o.zone.Within(m.Nodes[node], o.Exclude.Distance.Value)) {
-			r.value, r.location = v, &m.Nodes[node]
-		}
-	}
-	if r.location == nil {
-		return r, errors.New("The excluded zone covers every node. Give a smaller distance.")
-	}
-	return r, nil
 }

@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -87,11 +88,18 @@ func prepareJob(ctx context.Context, run *job.Run) (any, error) {
 	if err := run.Request(&r); err != nil {
 		return nil, err
 	}
-	p, err := prepare(ctx, run, r.Study)
+	w := &workshop{store: run.Store}
+	w.Log = os.Stderr
+	defer w.Close()
+	p, err := prepare(ctx, run, w, r.Study)
 	if err != nil {
 		return nil, err
 	}
-	return preparation{p.ref, p.file.Diagnostics}, p.blame(p.problem.check(fem.NewSpace(p.mesh)))
+	err = p.problem.check(fem.NewSpace(p.mesh))
+	if _, coarse := errors.AsType[coarseError](err); coarse && p.adaptive() {
+		err = nil // the run will refine
+	}
+	return preparation{p.ref, p.file.Diagnostics}, p.blame(err)
 }
 
 // stopwatch times the stages of a job, without the time that it is queued.
@@ -101,15 +109,12 @@ func stopwatch(run *job.Run) func() float64 {
 }
 
 // prepare imports, checks and meshes a study, and freezes the result.
-func prepare(ctx context.Context, run *job.Run, study store.Ref) (*prepared, error) {
+func prepare(ctx context.Context, run *job.Run, w *workshop, study store.Ref) (*prepared, error) {
 	s, err := readStudy(run.Store, study)
 	if err != nil {
 		return nil, err
 	}
-	p, w := new(prepared), workshop{store: run.Store}
-	w.Log = os.Stderr
-	defer w.Close()
-
+	p := new(prepared)
 	run.Stage("import", 0.02)
 	elapsed := stopwatch(run)
 	g, err := w.load(ctx, s.Model)
@@ -174,7 +179,16 @@ func (p *plan) checkMesh(m *mesh.Mesh) error {
 
 func (p *prepared) meshSize() MeshSize {
 	m := p.mesh
-	return MeshSize{len(m.Nodes), m.CellCount(), p.entry.components * len(m.Nodes), m.Order, p.sizing.MaxSize}
+	return MeshSize{[2]int{m.Vertices, len(m.Nodes)}[p.order()-1], m.CellCount(), p.unknowns(m), p.order(), p.sizing.MaxSize}
+}
+
+// keepMesh stores a mesh that refinement has made.
+func (p *prepared) keepMesh(s *store.Store) (store.Ref, error) {
+	data, err := s.Put("mesh.bin", "binary", p.mesh.Encode)
+	if err != nil {
+		return data, err
+	}
+	return s.PutJSON("mesh.json", meshFile{store.Record{Format: store.Format}, p.meshSize(), data})
 }
 
 func (p *prepared) diagnostics() []string {
@@ -182,7 +196,7 @@ func (p *prepared) diagnostics() []string {
 	for _, w := range p.warnings {
 		notes = append(notes, w.Message)
 	}
-	if places := p.mesh.Straightened; len(places) > 0 {
+	if places := p.mesh.Straightened; len(places) > 0 && p.order() == 2 && !p.adaptive() {
 		notes = append(notes, fmt.Sprintf("The mesh is too coarse to follow the curved boundary at %d places, such as %s, and is flatter there. Refine it if stresses there matter.", len(places), places[0].Place()))
 	}
 	return notes

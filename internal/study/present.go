@@ -1,6 +1,10 @@
 package study
 
 import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
 	"fmt"
 	"reflect"
 	"slices"
@@ -90,43 +94,67 @@ func (e *evidence) fileAt(step int) store.Ref {
 	return e.History
 }
 
+// estimate shows a reading's bar, rounded up to two digits.
+func (p *presenter) estimate(r reading, s scale) Estimate {
+	switch {
+	case r.singular:
+		return Estimate{Trust: Singular}
+	case r.Scale == 0:
+		return Estimate{Trust: Unconverged}
+	}
+	width := func(si float64) float64 {
+		shown, _ := p.shown(si, scale{s.si, true})
+		if near := units.Round(shown, 2); near < shown {
+			shown = near + math.Pow(10, math.Floor(math.Log10(shown))-1)
+		}
+		return units.Round(shown, 2)
+	}
+	return Estimate{new(width(r.error())), width(r.Steps), p.trust(r.bar)}
+}
+
+// moment shows an observation at a step, counted from 0.
+func (p *presenter) moment(e *evidence, h history, i, k int) Moment {
+	s := p.unit(p.Observations[i])
+	value, _ := p.shown(h.Values[i][k], s)
+	return Moment{e.Stepping.at(k + 1).Value, value, p.estimate(h.reading(i, k), s)}
+}
+
+func (p *presenter) observed(i int, r reading, e *evidence, h history) Observed {
+	o := p.Observations[i]
+	if r.reason != "" {
+		return unobserved(o, r.reason)
+	}
+	value, unit := p.shown(r.reported(), p.unit(o))
+	one := Observed{
+		ID: o.ID, Quantity: o.Quantity, Mode: o.Mode, Rigid: r.rigid, Status: "available", Value: &value, Estimate: p.estimate(r, p.unit(o)), Units: unit,
+		Time: e.Stepping.at(r.step), Method: r.method, Evidence: []store.Ref{e.fileAt(r.step)},
+	}
+	if r.location != nil {
+		one.Location = new(place(*r.location))
+	}
+	if r.singular && r.spots[0].zone != nil {
+		p.explainSingular(&one, r, p.unit(o))
+	}
+	if values := h.Values[i]; e.Stepping != nil {
+		one.Least, one.Greatest = new(p.moment(e, h, i, floats.MinIdx(values))), new(p.moment(e, h, i, floats.MaxIdx(values)))
+	}
+	return one
+}
+
 // present turns a reading of each observation into what the user sees.
 func (p *presenter) present(readings []reading, e *evidence, h history) (observed []Observed, acceptance []Acceptance) {
-	for i, o := range p.Observations {
-		r, si := readings[i], p.unit(o)
-		if r.reason != "" {
-			observed = append(observed, unobserved(o, r.reason))
-			continue
-		}
-		value, unit := p.shown(r.value, si)
-		one := Observed{
-			ID: o.ID, Quantity: o.Quantity, Mode: o.Mode, Rigid: r.rigid, Status: "available", Value: &value, Units: unit,
-			Time: e.Stepping.at(r.step), Method: r.method, Evidence: []store.Ref{e.fileAt(r.step)},
-		}
-		if r.location != nil {
-			one.Location = new(rounded(*r.location, r.location.Norm()))
-		}
-		if values := h.Values[i]; e.Stepping != nil {
-			moment := func(si64 float64) Moment {
-				value, _ := p.shown(si64, si)
-				return Moment{e.Stepping.at(slices.Index(values, si64) + 1).Value, value}
-			}
-			one.Least, one.Greatest = new(moment(slices.Min(values))), new(moment(slices.Max(values)))
-		}
-		observed = append(observed, one)
+	for i, r := range readings {
+		observed = append(observed, p.observed(i, r, e, h))
 	}
 	for _, c := range p.Criteria {
 		i := slices.IndexFunc(observed, func(o Observed) bool { return o.ID == c.Observation })
 		threshold, unit := p.shown(c.Threshold.Value, p.unit(p.Observations[i]))
-		a := Acceptance{c.Observation, Inconclusive, observed[i].Value, c.Operator, &threshold, unit, observed[i].Reason}
+		a := Acceptance{c.Observation, Inconclusive, observed[i].Value, observed[i].Error, c.Operator, &threshold, unit, observed[i].Reason}
 		if a.Value != nil {
-			a.Status, a.Reason = judge(c, readings[i].value, e.Checks)
-		}
-		if r := readings[i]; a.Status == Pass && r.yields > 0 && r.yields < c.Threshold.Value && c.Threshold.Value <= r.value {
-			a.Status, a.Reason = Inconclusive, fmt.Sprintf("The material yields at %.3g times the loads, so the part never reaches this factor.", r.yields)
+			a.Status, a.Reason = p.judge(c, readings[i], e.Checks)
 		}
 		if a.Status == Pass && e.Stepping != nil && p.Observations[i].Time == nil {
-			if k := slices.IndexFunc(h.Values[i], func(v float64) bool { status, _ := judge(c, v, nil); return status == Fail }); k >= 0 {
+			if k := slices.IndexFunc(h.Values[i], func(v float64) bool { return !c.holds(v) }); k >= 0 {
 				a.Reason = fmt.Sprintf("It holds at the last step, but not at %g s. See the observation's least and greatest, and give it a time to judge another step.", e.Stepping.at(k+1).Value)
 			}
 		}
@@ -134,6 +162,8 @@ func (p *presenter) present(readings []reading, e *evidence, h history) (observe
 	}
 	return observed, acceptance
 }
+
+func place(x geom.Vec) geom.Vec { return rounded(x, x.Norm()) }
 
 // rounded drops the digits of a point that mean nothing in a model of some size.
 func rounded(p geom.Vec, size float64) geom.Vec {

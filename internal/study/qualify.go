@@ -33,7 +33,8 @@ type Comparison struct {
 	Observation string    `json:"observation"`
 	Reference   float64   `json:"reference"`
 	Result      *float64  `json:"result,omitzero"`
-	Tolerance   float64   `json:"tolerance"` // in the same units
+	Error       *float64  `json:"error,omitzero"` // as estimated
+	Tolerance   float64   `json:"tolerance"`      // in the same units
 	Units       string    `json:"units"`
 	Status      Judgement `json:"status"`
 	Source      string    `json:"source"`
@@ -56,7 +57,7 @@ func (s Service) Qualify(ctx context.Context, args QualifyArgs) (Qualification, 
 		}
 	}
 	var q Qualification
-	var all []Acceptance
+	q.Verdict = Pass
 	for i, file := range files {
 		if len(args.Names) > 0 && !slices.Contains(args.Names, names[i]) {
 			continue
@@ -78,13 +79,16 @@ func (s Service) Qualify(ctx context.Context, args QualifyArgs) (Qualification, 
 		}
 		for bounds := range slices.Chunk(r.Acceptance, 2) {
 			lo, hi := *bounds[0].Threshold, *bounds[1].Threshold
+			// It is the value that is on trial here, and not its bar.
+			status := Pass
+			if v := bounds[0].Value; v == nil || (*v-lo)*(*v-hi) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Fail }) {
+				status, q.Verdict = Fail, Fail
+			}
 			q.Cases = append(q.Cases, Comparison{
-				names[i], study.Name, bounds[0].Observation, units.Round((lo+hi)/2, 8), bounds[0].Value, units.Round(math.Abs(hi-lo)/2, 6),
-				bounds[0].Units, verdictOf(bounds), study.Assumptions[0].Provenance, r.JobID,
+				names[i], study.Name, bounds[0].Observation, units.Round((lo+hi)/2, 8), bounds[0].Value, bounds[0].Error, units.Round(math.Abs(hi-lo)/2, 6),
+				bounds[0].Units, status, study.Assumptions[0].Provenance, r.JobID,
 			})
 		}
-		all = append(all, r.Acceptance...)
 	}
-	q.Verdict = verdictOf(all)
 	return q, nil
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/proofload/proofload/internal/fault"
-	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/par"
 	"github.com/proofload/proofload/internal/store"
@@ -21,9 +19,31 @@ import (
 type recorder struct {
 	*prepared
 	evidence
-	store    *store.Store
+	store   *store.Store
+	zones   map[string][]*zone // by array
+	writing bool               // the mesh is known to be the last, so frames are written as they come
+	refined bool
+	solved  *mesh.Mesh // in the study's order
+
 	readings []reading // of each observation, at its own time or the latest
 	history  history
+	regular  [][]float64 // as the history's values, but outside the singular zones
+	latest   *outcome
+	// coarse says that a check has failed for want of a finer mesh, first at coarseStep.
+	coarse     bool
+	coarseStep int
+}
+
+// reset forgets the last mesh.
+func (r *recorder) reset() {
+	r.readings, r.regular = make([]reading, len(r.observations)), make([][]float64, r.asked())
+	r.history = history{Values: make([][]float64, len(r.observations)), Bars: make([][]bar, r.asked()), Singular: make([][]bool, len(r.observations))}
+	r.Checks, r.latest, r.coarse = nil, nil, false
+	for i, o := range r.observations {
+		if o.sights = map[*mesh.Mesh]*sight{}; i < r.asked() && r.stepping != nil {
+			r.history.Bars[i] = make([]bar, r.stepping.Steps)
+		}
+	}
 }
 
 func (r *recorder) last(out *outcome) bool { return r.stepping == nil || out.Step == r.stepping.Steps }
@@ -40,7 +60,7 @@ func notFinite(what string) error {
 }
 
 func (r *recorder) record(out *outcome) error {
-	if !r.framed(out.Step) {
+	if r.latest = out; !r.framed(out.Step) {
 		return cmp.Or(r.blame(nil), r.observe(out))
 	}
 	for _, a := range out.arrays {
@@ -48,20 +68,34 @@ func (r *recorder) record(out *outcome) error {
 			return notFinite("The " + a.name)
 		}
 	}
+	var errs [2]error
+	par.Do(func() {
+		errs[0] = r.observe(out)
+		r.review(out)
+	}, func() {
+		if r.writing && r.stepping != nil {
+			errs[1] = r.write(out)
+		}
+	})
+	return errors.Join(errs[:]...)
+}
+
+// write stores the fields of a step that is framed, and with the last the mesh.
+func (r *recorder) write(out *outcome) error {
+	if !r.framed(out.Step) {
+		return nil
+	}
 	name, fields := "result.vtu", r.fileFields(out)
 	if out.Step > 0 {
 		name = fmt.Sprintf("result_t%04d.vtu", out.Step)
 	}
 	var msh, vtu store.Ref
-	var errs [3]error
+	var errs [2]error
 	par.Do(func() {
 		vtu, errs[0] = r.store.Put(name, "vtu", func(w io.Writer) error { return vtk.WriteVTU(w, out.Mesh, fields) })
 	}, func() {
-		errs[1] = r.observe(out)
-		r.review(out)
-	}, func() {
 		if r.last(out) {
-			msh, errs[2] = r.store.Put("mesh.msh", "gmsh-msh", func(w io.Writer) error { return r.mesh.WriteMSH(w, r.groups) })
+			msh, errs[1] = r.store.Put("mesh.msh", "gmsh-msh", func(w io.Writer) error { return r.solved.WriteMSH(w, r.groups) })
 		}
 	})
 	if err := errors.Join(errs[:]...); err != nil {
@@ -73,11 +107,8 @@ func (r *recorder) record(out *outcome) error {
 		file.Fields = append(file.Fields, FileField{f.Name, f.Components, "point", f.Units})
 	}
 	file.Fields, r.Files = append(file.Fields, FileField{Name: "solid", Components: 1, Association: "cell"}), append(r.Files, file)
-	if !r.last(out) {
-		return nil
-	}
 	r.Outputs = []store.Ref{msh, vtu}
-	return r.conclude(out)
+	return nil
 }
 
 // fileFields lists what a .vtu file holds: each scalar and vector array, and the
@@ -100,96 +131,48 @@ func (p *plan) fileFields(out *outcome) (fields []vtk.Field) {
 				}})
 			}
 		}
-		if a.components <= 3 {
+		if a.components <= 3 && a.name != usageField.array {
 			fields = append(fields, whole)
 		}
 	}
 	return fields
 }
 
-// observe reads every observation, and the summaries where they are wanted.
+// observe reads every observation.
 func (r *recorder) observe(out *outcome) error {
-	if r.readings == nil {
-		r.readings, r.history.Values = make([]reading, len(r.observations)), make([][]float64, len(r.observations))
-	}
 	for i, o := range r.observations {
 		got, err := r.read(out, o)
-		switch {
+		switch value := got.reported(); {
 		case err != nil:
 			got.reason = err.Error()
-		case got.value-got.value != 0:
+		case value-value != 0:
 			return notFinite(fmt.Sprintf("Observation %q", o.ID))
-		default:
-			r.history.Values[i] = append(r.history.Values[i], got.value)
+		case r.stepping != nil:
+			r.history.Values[i], r.history.Singular[i] = append(r.history.Values[i], value), append(r.history.Singular[i], got.singular)
+			if i < r.asked() {
+				r.regular[i] = append(r.regular[i], got.value)
+			}
 		}
 		if got.step = out.Step; o.step == 0 || o.step == out.Step {
 			r.readings[i] = got
 		}
 	}
-	if !r.framed(out.Step) && len(r.observations) > 0 {
-		return nil
-	}
-	r.Summaries = nil
-	for _, name := range r.entry.summaries {
-		o, refused := r.observation(Observation{Quantity: name})
-		if refused != nil {
-			continue // this study lacks the field
-		}
-		got, err := r.read(out, o)
-		if err != nil {
-			return err
-		}
-		r.Summaries = append(r.Summaries, Summary{Name: name, Value: got.value, Units: o.unit, Method: got.method, Time: r.stepping.at(out.Step)})
-		r.history.Summaries = append(r.history.Summaries, summarised{out.Step, name, got.value})
-	}
-	r.Summaries = append(r.Summaries, out.summaries...)
 	return nil
 }
 
 // review keeps the latest loads, and of each check its first failure or else the latest.
 func (r *recorder) review(out *outcome) {
+	out.zones = r.zones
 	latest := out.review()
+	if !r.coarse && slices.ContainsFunc(latest.checks, func(c Check) bool {
+		return c.Status == Fail && (c.Name == "temperature_bounds" || c.Name == "mass_balance")
+	}) {
+		r.coarse, r.coarseStep = true, out.Step
+	}
 	for i, earlier := range r.Checks {
 		if earlier.Status == Fail {
 			latest.checks[i] = earlier
 		}
 	}
 	r.Checks, r.Loads = latest.checks, latest.loads
-}
-
-// conclude follows the last outcome.
-func (r *recorder) conclude(out *outcome) error {
-	c := out.Convergence
-	r.Convergence = cmp.Or(out.convergence, fmt.Sprintf("Exit 0: conjugate gradients with %s reached a relative residual of %.1e in %d iterations.", c.Method, c.Residual, c.Iterations))
-	// Each solid is judged alone, so that a large one does not hide a small one.
-	volumeError := 0.0
-	for _, solid := range r.model.Of(3) {
-		volumeError = max(volumeError, math.Abs(fem.Measure(out.Mesh, mesh.Region{Dimension: 3, Tags: []int{solid.Tag}})/solid.Measure-1))
-	}
-	r.Checks = slices.Insert(r.Checks, 0, newCheck("mesh_volume", numericalKind, volumeError, volumeLimit, volumeError <= volumeLimit,
-		"The mesh does not follow the curved faces. Use a smaller maxSize, or elementOrder 2."))
-	if r.entry != modal {
-		r.Checks = slices.Insert(r.Checks, 0, numerical("residual", c.Residual, min(max(residualLimit, 10*c.Floor), 1e-3)))
-	}
-	if r.stepping != nil {
-		r.Checks = append(r.Checks, newCheck("load_sampling", numericalKind, r.unresolved, samplingLimit, r.unresolved <= samplingLimit,
-			"An expression changes within a step, and only the steps' ends are read. Use a shorter timestep."))
-	}
-	for _, check := range r.Checks {
-		if check.Status == Fail {
-			r.Diagnostics = append(r.Diagnostics, check.Message)
-		}
-	}
-	r.Diagnostics = slices.Concat(r.Diagnostics, out.notes, []string{"Values are those of this one mesh, and their discretisation error is not estimated. Confirm a close result on a finer mesh."})
-	r.Modes, r.Mesh.Unknowns = out.modes, out.Unknowns
-	for i := range r.Summaries {
-		r.Summaries[i].Source = r.Outputs[1]
-	}
-	if r.stepping != nil {
-		if err := r.writeHistory(); err != nil {
-			return err
-		}
-	}
-	r.Observations, r.Acceptance = r.present(r.readings, &r.evidence, r.history)
-	return nil
 }

@@ -14,7 +14,7 @@ import (
 // ResultArgs asks for a solve job's results.
 type ResultArgs struct {
 	JobArgs
-	Include      []string `json:"include,omitzero" enum:"summaries histories modes" doc:"Add the whole-model summaries, each observation at every step, or every mode however many."`
+	Include      []string `json:"include,omitzero" enum:"summaries histories modes refinement" doc:"Add the whole-model summaries, each observation at every step, every mode however many, or each observation on every mesh."`
 	Observations []string `json:"observations,omitzero" doc:"Only these ids, with their criteria. The verdict still covers all."`
 	Time         *float64 `json:"time,omitzero" range:"[0,)" doc:"In seconds: the step for observations that name none. Without it, the last."`
 	Limit        int      `json:"limit,omitzero" range:"[1,500]" doc:"Artifacts on a page."`
@@ -104,6 +104,12 @@ func (out *Results) shorten(args ResultArgs) {
 			out.Summaries[i].Source.URI, out.Summaries[i].Source.Units = "", ""
 		}
 	}
+	if len(out.Refinements) > 0 && over() {
+		for i := range out.Refinements {
+			out.Refinements[i].Observations = nil
+		}
+		out.Diagnostics = append(out.Diagnostics, `For the observations on every mesh, ask with include: ["refinement"].`)
+	}
 	if all := len(out.Modes); all > 0 && over() {
 		out.Summaries, out.Fields = nil, out.Fields[:1]
 		out.Diagnostics = append(out.Diagnostics, fmt.Sprintf(`There are %d modes, each with its field and summary. Ask for all with include: ["modes", "summaries"].`, all))
@@ -129,10 +135,8 @@ func (e *evidence) revisit(s *store.Store, r request, args ResultArgs) error {
 		e.moveTo(e.Stepping.step(*args.Time), p, h)
 	}
 	for i := range e.Observations {
-		unit := p.unit(study.Observations[i])
 		for k := 0; k < len(h.Values[i]) && slices.Contains(args.Include, "histories"); k++ {
-			value, _ := p.shown(h.Values[i][k], unit)
-			e.Observations[i].History = append(e.Observations[i].History, Moment{e.Stepping.at(k + 1).Value, value})
+			e.Observations[i].History = append(e.Observations[i].History, p.moment(e, h, i, k))
 		}
 	}
 	return nil
@@ -145,26 +149,36 @@ func (e *evidence) moveTo(step int, p presenter, h history) {
 	}
 	readings := make([]reading, len(e.Observations))
 	for i, o := range e.Observations {
-		r := reading{method: o.Method, step: step, reason: o.Reason}
-		if own := p.Observations[i].Time; own != nil {
-			r.step, r.location = e.Stepping.step(own.Value), o.Location
-		}
-		if r.step == 0 {
-			r.reason = fmt.Sprintf("No step ends at that time. Give a multiple of %g s up to %g s.", e.Stepping.at(1).Value, e.Stepping.at(e.Stepping.Steps).Value)
-		} else if r.reason == "" {
-			r.value = h.Values[i][r.step-1]
-		}
-		readings[i] = r
-	}
-	e.Observations, e.Acceptance = p.present(readings, e, h)
-	var summaries []Summary
-	for _, s := range e.Summaries {
-		if i := slices.IndexFunc(h.Summaries, func(t summarised) bool { return t.Step == step && t.Name == s.Name }); i >= 0 {
-			summaries = append(summaries, Summary{s.Name, h.Summaries[i].Value, s.Units, s.Method, e.fileAt(step), e.Stepping.at(step)})
+		switch {
+		case step == 0:
+			readings[i].reason = fmt.Sprintf("No step ends at that time. Give a multiple of %g s up to %g s.", e.Stepping.at(1).Value, e.Stepping.at(e.Stepping.Steps).Value)
+		case o.Value == nil:
+			readings[i].reason = o.Reason
+		default:
+			readings[i] = h.reading(i, step-1)
+			readings[i].method = o.Method
 		}
 	}
-	if e.Summaries = summaries; summaries == nil {
-		e.Diagnostics = append(e.Diagnostics, "This step has no summaries. Run with a larger time.frames, or name its time in an observation.")
+	observed, acceptance := p.present(readings, e, h)
+	for i, o := range p.Observations {
+		if o.Time != nil {
+			continue
+		}
+		e.Observations[i] = observed[i]
+		for k, a := range acceptance {
+			if a.Observation == o.ID {
+				e.Acceptance[k] = a
+			}
+		}
+	}
+	if step == 0 {
+		e.Summaries = nil
+	}
+	for i := range e.Summaries {
+		s, r := &e.Summaries[i], h.reading(len(readings)+i, step-1)
+		if s.Value, s.Estimate, s.Source, s.Time = r.value, (Estimate{}), e.fileAt(step), e.Stepping.at(step); r.singular {
+			s.Trust = Singular
+		}
 	}
 }
 

@@ -9,8 +9,20 @@ import (
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/host"
 	"github.com/proofload/proofload/internal/linalg/eigen"
+	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/units"
 )
+
+// firstCells is about the size of an adaptive run's first mesh.
+const firstCells = 5000
+
+// order is that of the elements.
+func (p *plan) order() int {
+	if p.entry.quadratic {
+		return 2
+	}
+	return p.Mesh.Order
+}
 
 // size turns the mesh settings into sizes.
 func (p *plan) size() *fault.Error {
@@ -19,11 +31,11 @@ func (p *plan) size() *fault.Error {
 		m.Order = 2
 		p.warn("quadratic_elements", "/mesh/elementOrder", "This physics has no stable linear element, so quadratic ones are used.")
 	}
-	p.sizing = cad.Sizing{Order: m.Order, MaxSize: m.metres(m.MaxSize)}
-	if p.sizing.MaxSize == 0 {
+	// A linear mesh is the corners of the quadratic one that checks it.
+	p.sizing = cad.Sizing{Order: 2, MaxSize: m.metres(m.MaxSize)}
+	if p.adaptive() {
 		// Curvature can multiply the count, so aim well below the budget.
-		cells := [2]float64{80_000, 20_000}[m.Order-1]
-		p.sizing = p.model.SizingFor(m.Order, min(cells, float64(m.MaxUnknowns)/(8*p.unknownsPerCell(m.Order))))
+		p.sizing = p.model.SizingFor(2, min(firstCells, float64(m.MaxUnknowns)/(8*p.unknownsPerCell(m.Order))))
 	}
 	if m.MinSize.Value > 0 {
 		if p.sizing.MinSize = m.metres(m.MinSize); m.MaxSize.Value > 0 && p.sizing.MinSize > p.sizing.MaxSize {
@@ -48,9 +60,7 @@ func (p *plan) size() *fault.Error {
 	if m.Order == 1 && p.entry.components == 3 {
 		p.warn("linear_elements", "/mesh/elementOrder", "Linear elements are far too stiff in bending: deflections and stresses can come out at half their true size. Use elementOrder 2.")
 	}
-	if m.Tolerance > 0 {
-		p.warn("tolerance_not_enforced", "/mesh/tolerance", "The mesh is not refined adaptively, so tolerance is not enforced. Compare with a finer mesh.")
-	}
+	p.doubtInputs()
 	return p.fits(p.model.Cells(p.sizing))
 }
 
@@ -58,11 +68,23 @@ func (p *plan) unknownsPerCell(order int) float64 {
 	return [2]float64{0.25, 1.8}[order-1] * float64(p.entry.components)
 }
 
+// unknowns counts those on a quadratic mesh, at the study's order.
+func (p *plan) unknowns(m *mesh.Mesh) int {
+	if p.order() == 1 {
+		return p.entry.components * m.Vertices
+	}
+	if p.entry == laminarFlow {
+		return p.entry.components*len(m.Nodes) + m.Vertices
+	}
+	return p.entry.components * len(m.Nodes)
+}
+
 // memory is the bytes that a job with so many cells needs.
 func (p *plan) memory(cells float64) float64 {
-	bytes := float64(p.entry.cellBytes[p.sizing.Order-1])
+	// The estimate of the error takes more than the solve: it has elements of one order more.
+	bytes := float64(p.entry.cellBytes[1]) * [2]float64{1.3, 3}[p.order()-1]
 	if p.modes > 0 {
-		bytes += 8 * 9 * float64(eigen.Block(p.modes)) * p.unknownsPerCell(p.sizing.Order)
+		bytes += 8 * 9 * float64(eigen.Block(p.modes)) * p.unknownsPerCell(2)
 	}
 	return 200<<20 + cells*bytes
 }

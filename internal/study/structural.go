@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/fault"
@@ -27,7 +28,7 @@ var staticStructural = &entry{
 	notes: []string{
 		"The supports must stop all six rigid motions of each body.",
 		"Loads may share a face with each other, with a roller and with a partly prescribed displacement.",
-		"Stress at a sharp inner corner or at the edge of a support grows without limit as the mesh is refined. Leave such places out with exclude.",
+		"Stress at a sharp inner corner or at the edge of a support grows without limit as the mesh is refined. An extreme that it governs is singular, and comes with an exclude that settles it.",
 	},
 	fields: structuralFields(),
 	totals: []total{
@@ -184,22 +185,17 @@ func (p *structuralProblem) solve(ctx context.Context, s *fem.Space, options fem
 }
 
 func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
-	usage := p.usage(s)
-	return &outcome{
+	var out *outcome
+	out = &outcome{
 		Solution: &s.Solution,
 		arrays: []array{
 			{name: "displacement", components: 3, values: func() []float64 { return s.Displacement }},
 			{name: "stress", components: 6, values: func() []float64 { return s.Stress }},
+			{name: usageField.array, components: 1, values: sync.OnceValue(func() []float64 { return p.usage(s) })},
 		},
-		review: func() review { return p.review(s, usage) },
+		review:    func() review { return p.review(s, out.zones["stress"]) },
+		roughness: func(int) fem.Roughness { return s.Roughness() },
 		totals: totals{
-			"safety_factor_min": func(o *observation) (reading, error) {
-				r, err := extreme(s.Mesh, o, 1, func(node int32) float64 { return usage[node] })
-				if r.value, r.method = 1/r.value, "least yield strength over von Mises stress at the nodes"; err == nil && math.IsInf(r.value, 0) {
-					err = errors.New("There is no stress, so the safety factor has no value.")
-				}
-				return r, err
-			},
 			"reaction_force": func(o *observation) (reading, error) {
 				force := s.Reactions.Over(o.region).Force
 				return reading{value: o.part(force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
@@ -214,23 +210,19 @@ func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
 			},
 		},
 	}
+	return out
 }
 
-func (p *structuralProblem) review(s *solid.Solution, usage []float64) review {
+func (p *structuralProblem) review(s *solid.Solution, zones []*zone) review {
 	const nonlinear = "Linear theory does not hold. Check the loads and units; if they are right, the part needs a nonlinear analysis."
 	strains, rotations := s.Deformation()
-	strain, rotation := slices.Max(strains), slices.Max(rotations)
+	strain, rotation := peakOutside(s.Mesh, zones, strains), peakOutside(s.Mesh, zones, rotations)
 	r := review{checks: []Check{
 		numerical("force_balance", s.Balance, balanceLimit),
 		numerical("moment_balance", s.MomentBalance, balanceLimit),
 		newCheck("small_strain", assumption, strain, strainLimit, strain <= strainLimit, nonlinear),
 		newCheck("small_rotation", assumption, rotation, rotationLimit, rotation <= rotationLimit, nonlinear),
 	}}
-	if usage != nil {
-		most := slices.Max(usage)
-		r.checks = append(r.checks, newCheck("yield", assumption, most, 1, most <= 1, "The von Mises stress passes the yield strength at "+
-			s.Mesh.Nodes[slices.Index(usage, most)].Place()+". Lower the stress there or, if that is a sharp corner or a support's edge, model its real shape."))
-	}
 	for i, load := range s.Loads {
 		r.loads = append(r.loads, forceLoad(p.loads[i], s.Mesh, p.Loads[i].Region, load))
 	}
@@ -238,6 +230,13 @@ func (p *structuralProblem) review(s *solid.Solution, usage []float64) review {
 		r.loads = append(r.loads, forceLoad(Condition{Kind: "gravity"}, s.Mesh, s.Mesh.Body(), s.Weight))
 	}
 	return r
+}
+
+// usageField is behind the safety factor and the yield check. No file holds it.
+var usageField = field{array: "usage", of: component(0)}
+
+func (p *structuralProblem) yields() bool {
+	return slices.ContainsFunc(p.solids, func(m elasticMaterial) bool { return m.Yield != nil })
 }
 
 // usage returns von Mises stress over yield strength at each node, or nil if no

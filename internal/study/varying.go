@@ -4,6 +4,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -76,8 +77,8 @@ func (s site) value(key string, v Varying) physics.Value {
 	if timed && s.stepping == nil {
 		s.fail(invalid("The expression uses t, but this study has no time. Remove t.").At("%s/%s", s.path, key))
 	}
-	if timed && s.stepping != nil && !v.inSpace() {
-		s.unresolved = max(s.unresolved, s.stepping.misses(func(t float64) float64 { return v.formula.At(formula.Values{3: t}) }))
+	if timed && s.stepping != nil {
+		s.unresolved = max(s.unresolved, s.missedShare(v))
 	}
 	return physics.Value{Timed: timed, At: func(x geom.Vec, t float64) float64 {
 		value := v.unit.ToSI(v.formula.At(formula.Values{x[0], x[1], x[2], t}))
@@ -94,6 +95,25 @@ func (s site) value(key string, v Varying) physics.Value {
 		}
 		return value
 	}}
+}
+
+// missedShare returns the share of an expression that falls between the steps' ends. One
+// that varies in space is tried at the centres of a few faces and solids.
+func (s site) missedShare(v Varying) float64 {
+	const most = 12
+	places := []geom.Vec{{}}
+	if entities := slices.Concat(s.model.Of(3), s.model.Of(2)); v.inSpace() {
+		places = nil
+		for i := 0; i < len(entities); i += 1 + len(entities)/most {
+			places = append(places, entities[i].Centroid)
+		}
+	}
+	var missed, whole float64
+	for _, x := range places {
+		part, of := s.stepping.misses(func(t float64) float64 { return v.formula.At(formula.Values{x[0], x[1], x[2], t}) })
+		missed, whole = missed+part, whole+of
+	}
+	return physics.Imbalance(missed, whole, 0)
 }
 
 // whole binds a total, which cannot vary over its selection.

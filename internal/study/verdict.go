@@ -63,20 +63,40 @@ type Acceptance struct {
 	Observation string    `json:"observationId"`
 	Status      Judgement `json:"status"`
 	Value       *float64  `json:"value,omitzero"`
+	Error       *float64  `json:"error,omitzero"`
 	Operator    string    `json:"operator"`
 	Threshold   *float64  `json:"threshold,omitzero"`
 	Units       string    `json:"units,omitzero"`
 	Reason      string    `json:"reason,omitzero"`
 }
 
-// judge compares a value with a criterion, both in SI.
-func judge(c Criterion, value float64, checks []Check) (status Judgement, reason string) {
+// holds compares a value with the criterion, both in SI.
+func (c Criterion) holds(value float64) bool {
 	limit := c.Threshold.Value
 	if math.Abs(value-limit) <= 1e-13*math.Abs(limit) { // as 68 degF is to 20 degC
 		value = limit
 	}
-	status = Fail
-	if map[string]bool{"<": value < limit, "<=": value <= limit, ">": value > limit, ">=": value >= limit}[c.Operator] {
+	return map[string]bool{"<": value < limit, "<=": value <= limit, ">": value > limit, ">=": value >= limit}[c.Operator]
+}
+
+// judge decides a criterion only if the reading's whole bar lies on one side of it.
+func (p *presenter) judge(c Criterion, r reading, checks []Check) (status Judgement, reason string) {
+	low, high := c.holds(r.value-r.error()), c.holds(r.value+r.error())
+	switch {
+	// A singular peak goes beyond the rest, so the rest can break a limit on that side.
+	case r.singular && !r.engulfed && !low && !high && p.trust(r.bar) == Converged && !c.holds(math.Inf(int(r.sign))):
+		status, reason = Fail, "The peak is singular, but the converged value outside the singular zones fails too."
+	case r.singular:
+		status, reason = Inconclusive, "The value is singular: it grows without limit as the mesh is refined. Apply the observation's remedy."
+	case r.Scale == 0:
+		status, reason = Inconclusive, "The value's error could not be estimated. "+p.advice(r.bar)
+	case low != high:
+		status, reason = Inconclusive, "The threshold lies inside the error bar. "+p.advice(r.bar)
+	case !low:
+		status = Fail
+	case r.yields > 0 && r.yields < c.Threshold.Value && c.Threshold.Value <= r.value:
+		status, reason = Inconclusive, fmt.Sprintf("The material yields at %.3g times the loads, so the part never reaches this factor.", r.yields)
+	default:
 		status = Pass
 	}
 	for _, check := range checks {
@@ -84,7 +104,28 @@ func judge(c Criterion, value float64, checks []Check) (status Judgement, reason
 			return Inconclusive, check.Message
 		}
 	}
-	return status, ""
+	return status, reason
+}
+
+// trust judges a bar by the study's tolerance.
+func (p *presenter) trust(b bar) Trust {
+	if b.Scale > 0 && b.error() <= p.Mesh.Tolerance*b.Scale {
+		return Converged
+	}
+	return Unconverged
+}
+
+// advice says how to narrow a bar.
+func (p *presenter) advice(b bar) string {
+	switch {
+	case b.Steps > b.Mesh:
+		return "The time steps make most of the error: use a shorter timestep, or time.order 2."
+	case p.Mesh.Order == 1 && !p.entry.quadratic:
+		return "Use elementOrder 2, and leave maxSize out so that the mesh is refined."
+	case p.Mesh.MaxSize.Value > 0:
+		return "Leave maxSize out so that the mesh is refined where it matters, or give a smaller one."
+	}
+	return "Raise maxUnknowns, or give the design more margin."
 }
 
 // verdictOf sums criteria up. One that fails outranks any that are inconclusive.

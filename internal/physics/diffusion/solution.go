@@ -46,6 +46,15 @@ func (s *Solution) Flux() []float64 {
 // Roughness says where elements of one order less fail to follow u.
 func (s *Solution) Roughness() fem.Roughness { return s.system.conduction.Roughness(s.system.u) }
 
+// Span returns a size for the changes in u, also where it is nearly uniform: in time,
+// the most that it has moved so far, and else a little of its distance from the datum.
+func (s *Solution) Span() float64 {
+	if s.system.Transient != nil {
+		return s.system.span
+	}
+	return floats.Norm(s.system.u, math.Inf(1)) / 20
+}
+
 // Level returns u on a Held that is uniform, measured from the first that is not a terminal.
 func (s *Solution) Level(held int) float64 {
 	return s.system.u[s.system.space.Simplices(s.system.Held[held].Region)[0]]

@@ -35,6 +35,7 @@ type system struct {
 	report fem.Convergence
 	stored func() float64 // the rate at which the body's content grows
 	bounds bounds
+	span   float64 // the largest size of u so far
 }
 
 // Solve calls visit with the steady solution, or with that of each step in turn.
@@ -170,7 +171,8 @@ func (s *system) solve(ctx context.Context, a *fem.Operator, history []float64) 
 		report, err := s.solver.Solve(ctx, s.u, s.b)
 		s.report = s.report.Worst(report)
 		// The error after a Newton step is about the square of its relative size.
-		if err != nil || !radiates || floats.Distance(before, s.u, math.Inf(1)) <= 1e-5*math.Abs(s.datum+floats.Max(s.u)) {
+		// On a raised space a steady guess is so near that one step will do.
+		if err != nil || !radiates || s.space.Base != nil && history == nil || floats.Distance(before, s.u, math.Inf(1)) <= 1e-5*math.Abs(s.datum+floats.Max(s.u)) {
 			return err
 		}
 	}
@@ -207,6 +209,7 @@ func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*
 			return err
 		}
 		s.widen(k == 1)
+		s.span = max(s.span, floats.Norm(s.u, math.Inf(1)))
 		if k == in.Order && !slices.ContainsFunc(s.Films, Film.changes) {
 			s.solver.Recycler = new(linalg.Recycler)
 		}

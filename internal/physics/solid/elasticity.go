@@ -210,11 +210,7 @@ func (s *Solution) equilibrate(ctx context.Context, solver *fem.Solver, u, b []f
 				return nil
 			}
 		}
-		extra, flows := s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
-			var σ Tensor
-			at.Interpolate(σ[:], s.Stress, at.Nodes)
-			return σ.Mat().Apply(at.Normal).Dot(at.Normal)
-		})
+		extra, flows := s.Slant()
 		if extra == nil || round == mostRounds {
 			return nil
 		}

@@ -18,12 +18,12 @@ func (p Problem) NodalLoads(m *mesh.Mesh, visit func(load int, forces []float64)
 	return err
 }
 
-// Slant returns the load that equilibrate adds for curved rollers, or nil without any.
-func (s *Solution) Slant() []float64 {
-	forces, _ := s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
+// Slant returns the load that equilibrate adds for curved rollers, or nil without any, and
+// its sum on each face.
+func (s *Solution) Slant() ([]float64, fem.Flows) {
+	return s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
 		var σ Tensor
 		at.Interpolate(σ[:], s.Stress, at.Nodes)
 		return σ.Mat().Apply(at.Normal).Dot(at.Normal)
 	})
-	return forces
 }
