@@ -9,10 +9,11 @@ import (
 	"github.com/proofload/proofload/internal/mesh"
 )
 
-// Safety is the error of a value over its change under richer elements. At a crack,
-// the worst case, cubic elements keep (2/3)² of the error of quadratic ones, which
-// makes it 1.8; where the solution is smooth it tends to 1.
-const Safety = 2
+// Safety bounds the error of a value over its change under richer elements. Where the
+// solution is smooth that tends to 1. At an edge where it goes as r^λ, cubic elements keep
+// (2/3)^4λ of the error of quadratic ones: the ratio is 1.8 at a crack, and 2.5 at λ = 0.3,
+// as in a clamped inner corner.
+const Safety = 2.5
 
 // Field is a number at each node of a mesh.
 type Field struct {

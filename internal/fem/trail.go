@@ -92,5 +92,16 @@ func (s *Solver) settle(ctx context.Context, x, b []float64) (Convergence, error
 	s.c.Project(s.cg.R)
 	linalg.Combine(x, 1, s.cg.R, 1)
 	s.residual(x, b)
+	// What is left on the free nodes next to a support belongs to its reaction. Measuring
+	// that with the base's shape functions leaves an error of second order.
+	linalg.Combine(s.Imbalance, 1, s.cg.R, 1)
+	s.a.Restrict(cg.R, s.cg.R)
+	n := s.a.Components
+	linalg.Combine(s.Imbalance[:n*s.a.Vertices], -1, cg.R[:n*s.a.Vertices], 1)
+	for i, p := range s.a.parents {
+		for c := 0; c < n && p[3] < 0; c++ {
+			s.Imbalance[n*(s.a.Vertices+i)+c] -= cg.R[n*int(p[2])+c] / 2
+		}
+	}
 	return report, err
 }

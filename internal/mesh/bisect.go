@@ -134,7 +134,8 @@ func (b *bisector) split(u, v int32) {
 		}
 		b.at[v][slices.Index(b.at[v], id)] = int32(len(b.pieces))
 		b.at[middle] = append(b.at[middle], id, int32(len(b.pieces)))
-		b.pieces[id], b.pieces = near, append(b.pieces, far)
+		b.pieces[id] = near
+		b.pieces = append(b.pieces, far)
 	}
 }
 

@@ -178,7 +178,7 @@ func (d *difference) enclose(c *adapt.Comparison, s *sight, was, is float64) {
 			if s.standing(node) != counted {
 				continue
 			}
-			v, margin := sign*values[node], math.Abs(changes[k])
+			v, margin := sign*values[node], (adapt.Safety-1)*math.Abs(changes[k])
 			if margin > 1e-13*math.Abs(v) { // else the value is held
 				margin = max(margin, scatterShare*scatter)
 			}
@@ -186,7 +186,7 @@ func (d *difference) enclose(c *adapt.Comparison, s *sight, was, is float64) {
 				best = k
 			}
 			if s.field.gradient() {
-				own = max(own, adapt.Safety*margin)
+				own = max(own, margin+math.Abs(changes[k]))
 			}
 		}
 		if best < 0 {
