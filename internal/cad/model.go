@@ -35,6 +35,7 @@ type Entity struct {
 	Radius         float64  // of a cylinder, sphere or circle, or of a torus's tube
 	Covered        bool     // other solids cover all of this face
 	Triangles      []geom.Triangle
+	Feature
 }
 
 // Types lists the types of faces and edges.

@@ -185,8 +185,8 @@ func (s *Session) Import(ctx context.Context, path string, header Header, exclud
 // Mesh fills the solids of a STEP file with tetrahedra. When one algorithm
 // fails or stalls it tries the next.
 func (s *Session) Mesh(ctx context.Context, path string, model *Model, sizing Sizing) (m *mesh.Mesh, err error) {
-	// Healthy meshing takes about 20 µs a cell and some milliseconds a face.
-	patience := time.Duration(60+model.Cells(sizing)/2000+float64(len(model.Of(2)))/5) * time.Second
+	// The child notices a stall far sooner, unless it has stopped running at all.
+	patience := time.Duration(300+model.Cells(sizing)/200+float64(len(model.Of(2)))) * time.Second
 	stalled := fault.New(fault.BadMesh, "Meshing stalled for %v. Try another maxSize, or remove tiny features in CAD.", patience)
 	for attempt := range Attempts {
 		watched, stop := context.WithTimeoutCause(ctx, patience, stalled)

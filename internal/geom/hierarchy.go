@@ -145,3 +145,16 @@ func (t Triangle) Gap(u Triangle) (gap float64, at Vec) {
 	}
 	return gap, at
 }
+
+// Distance returns the distance from p to the box.
+func (b Box) Distance(p Vec) float64 {
+	squares := 0.0
+	for d, x := range p {
+		if x < b.Min[d] {
+			squares += (b.Min[d] - x) * (b.Min[d] - x)
+		} else if x > b.Max[d] {
+			squares += (x - b.Max[d]) * (x - b.Max[d])
+		}
+	}
+	return math.Sqrt(squares)
+}

@@ -33,10 +33,50 @@ type Patch struct {
 }
 
 // Build makes a mesh of the given order in which no cell is inside out.
+//
+// Where curving spoils a cell, inner nodes are moved; if that is not enough, the cell is
+// divided so that there are more of them; and only then is the boundary flattened.
 func Build(d Draft, order int) (*Mesh, error) {
+	const divisions = 4
+	for round := 0; ; round++ {
+		b, err := assemble(d, order)
+		if err != nil {
+			return nil, err
+		}
+		bad, u := b.tangled()
+		if bad == nil {
+			return b.Mesh, nil
+		}
+		// Pinned cells are divided before any effort goes into the others.
+		if pinned := slices.DeleteFunc(slices.Clone(bad), func(c int32) bool { return !u.pinned(c) }); round < divisions/2 && len(pinned) > 0 {
+			bad = pinned
+		} else if bad = u.relax(bad, 3); len(bad) == 0 || round == divisions {
+			u.flatten(bad)
+			return b.Mesh, nil
+		}
+		d = u.divide(d, bad, b.points())
+	}
+}
+
+// points returns the place in the draft of each vertex.
+func (b *builder) points() []int32 {
+	points := make([]int32, b.Vertices)
+	for p, number := range b.number {
+		if number > 0 {
+			points[number-1] = int32(p)
+		}
+	}
+	for v, original := range b.copied {
+		points[v] = points[original]
+	}
+	return points
+}
+
+// assemble makes a mesh of a draft as it is.
+func assemble(d Draft, order int) (*builder, error) {
 	m := &Mesh{Order: order}
 	size := m.CellSize()
-	b := builder{Mesh: m, number: make([]int32, len(d.Points)), solids: map[int]Solid{}}
+	b := &builder{Mesh: m, number: make([]int32, len(d.Points)), solids: map[int]Solid{}}
 	number := b.number
 	for _, solid := range d.Solids {
 		first := m.CellCount()
@@ -71,10 +111,7 @@ func Build(d Draft, order int) (*Mesh, error) {
 	for _, edge := range d.Edges {
 		b.addEdge(edge)
 	}
-	if order == 2 {
-		m.untangle()
-	}
-	return m, nil
+	return b, nil
 }
 
 // straight returns the edges that leave the first corner of a cell.

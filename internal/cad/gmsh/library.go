@@ -21,6 +21,8 @@ type Gmsh struct {
 	minor     int
 	functions map[string]reflect.Value
 	free      func(unsafe.Pointer)
+	size      func(Entity, vec) float64
+	callback  uintptr // to size
 }
 
 // Error is a failure inside Gmsh, in its words.

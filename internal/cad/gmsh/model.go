@@ -3,6 +3,8 @@ package gmsh
 import (
 	"slices"
 
+	"github.com/ebitengine/purego"
+
 	"github.com/proofload/proofload/internal/geom"
 )
 
@@ -118,6 +120,29 @@ func (g *Gmsh) Tangents(e Entity, parameters ...float64) []vec {
 	var out array[float64]
 	g.call("ModelGetDerivative", e.Dim, e.Tag, parameters, &out)
 	return g.vectors(&out)
+}
+
+// Curvatures evaluates a curve's curvature, or the greatest of a surface.
+func (g *Gmsh) Curvatures(e Entity, parameters ...float64) []float64 {
+	var out array[float64]
+	g.call("ModelGetCurvature", e.Dim, e.Tag, parameters, &out)
+	return out.take(g)
+}
+
+// LimitSize makes the mesher ask a function for the largest size at each place.
+func (g *Gmsh) LimitSize(size func(Entity, vec) float64) {
+	// A callback cannot return a float, but a struct of one comes back in the same register.
+	type double struct{ Value float64 }
+	if g.size = size; g.callback == 0 {
+		g.callback = purego.NewCallback(func(dim, tag int32, x, y, z, proposed float64) double {
+			limit := g.size(Entity{dim, tag}, vec{x, y, z})
+			if g.minor >= 9 { // before, there is no such argument and Gmsh takes the lesser itself
+				limit = min(limit, proposed)
+			}
+			return double{limit}
+		})
+	}
+	g.call("ModelMeshSetSizeCallback", g.callback, uintptr(0))
 }
 
 // Generate meshes up to a dimension.

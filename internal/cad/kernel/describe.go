@@ -41,6 +41,8 @@ func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
 		}
 		k.tessellate(m.Of(2), edges.Size().Norm())
 		k.connect(m)
+		k.survey(m)
+		k.checkVolumes(m)
 	})
 	if err != nil {
 		return nil, fault.New(fault.ProcessFailed, "The shapes in the STEP file are faulty (%v). Heal the part in CAD and export it again.", err)
@@ -50,6 +52,7 @@ func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
 			return nil, fault.New(fault.ProcessFailed, "Solid %v has no volume or is inside out. Heal the part in CAD and export it again.", &solid)
 		}
 	}
+	note("described %d faces", len(m.Of(2)))
 	if err := gmsh.Try(func() { k.bond(m, path) }); err != nil {
 		m.Assembly = cad.Assembly{Failure: err.Error()}
 	}

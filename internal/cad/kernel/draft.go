@@ -107,11 +107,7 @@ func (k *kernel) patch(e gmsh.Entity, order int, points []geom.Vec) mesh.Patch {
 		}
 	}
 	if e.Dim == 2 && points != nil && len(nodes) > 0 {
-		tags, _, parameters := k.Nodes(e)
-		normals := make(map[uint64]geom.Vec, len(tags))
-		for i, n := range k.Normals(e, parameters...) {
-			normals[tags[i]] = n
-		}
+		normals := k.normals(e)
 		for _, tag := range nodes {
 			p.Normals = append(p.Normals, normals[tag])
 		}

@@ -2,154 +2,132 @@ package kernel
 
 import (
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
+	"time"
 
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/cad/gmsh"
 	"github.com/proofload/proofload/internal/fault"
+	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
 )
 
 // Gmsh's numbers for its algorithms.
 const (
-	meshAdapt, frontal = 1, 6
-	delaunay, hxt      = 1, 10
+	meshAdapt, planar, frontal = 1, 5, 6
+	delaunay, hxt              = 1, 10
 )
 
-// attempts runs from the fastest way to mesh to the most forgiving. Following
-// curvature keeps the facets of thin curved walls from crossing.
-var attempts = [cad.Attempts]struct{ surface, volume, perCircle float64 }{
-	{frontal, hxt, 0}, {frontal, delaunay, 12}, {meshAdapt, delaunay, 20},
+// attempts runs from the fastest way to mesh to the most forgiving. Each has a scale
+// of its own for the sizes, since a mesher that fails often does so by chance.
+var attempts = [cad.Attempts]struct{ surface, volume, scale float64 }{
+	{frontal, hxt, 1}, {meshAdapt, delaunay, 0.97}, {planar, delaunay, 0.8},
 }
 
-func (k *kernel) mesh(request cad.Request) (*mesh.Mesh, error) {
-	s, attempt := *request.Sizing, request.Attempt
-	o, err := k.openFor(request.STEP, request.Model)
-	if err != nil {
+// mesher makes one attempt at a mesh of the open model.
+type mesher struct {
+	*kernel
+	origins
+	sizing cad.Sizing
+	sizes  *sizes
+	mended map[gmsh.Entity]bool // faces that have been given another algorithm
+}
+
+func (k *kernel) mesh(request cad.Request) (built *mesh.Mesh, err error) {
+	way, s := attempts[request.Attempt], *request.Sizing
+	s.MaxSize *= way.scale
+	m := mesher{kernel: k, sizing: s, sizes: newSizes(request.Model, s), mended: map[gmsh.Entity]bool{}}
+	if m.origins, err = k.openFor(request.STEP, request.Model); err != nil {
 		return nil, err
 	}
-	var draft mesh.Draft
-	err = gmsh.Try(func() {
-		way := attempts[attempt]
-		if !k.Since(13) {
-			way.volume = delaunay // the earlier HXT gives another mesh each time, even on one thread
-		}
-		if way.perCircle > 0 && s.MinSize == 0 {
-			s.MinSize = s.MaxSize / 20
-		}
-		for _, r := range s.Refine {
-			s.MinSize = min(s.MinSize, r.Size)
-		}
-		k.Set(gmsh.Options{
-			"Mesh.Algorithm": way.surface, "Mesh.Algorithm3D": way.volume, "Mesh.Renumber": 0, "Mesh.MeshOnlyEmpty": 0,
-			"Mesh.MeshSizeMax": s.MaxSize * millimetres, "Mesh.MeshSizeMin": s.MinSize * millimetres,
-			"Mesh.MeshSizeFromCurvature": max(float64(s.PerCircle), way.perCircle),
-		})
-		k.refine(s, o)
-		k.Generate(2)
-		k.mendFaces()
-		k.Generate(3)
-		draft = k.draft(s.Order, o)
-	})
-	if err != nil {
-		place := ""
-		if failed := k.Failed(); len(failed) > 0 {
-			place = fmt.Sprintf(" on %d:%d near %s", failed[0].Dim, failed[0].Tag, toMetres(k.Centroid(failed[0])).Place())
-		}
-		return nil, fault.New(fault.BadMesh, "Meshing failed%s: %v. Try a smaller maxSize, or heal the part in CAD.", place, err)
+	note("attempt %d", request.Attempt+1)
+	// HXT is the faster on large even meshes, and leaves more slivers in graded ones. Before
+	// Gmsh 4.13 it gives another mesh each time, even on one thread.
+	if s.PerCircle > 0 || !k.Since(13) {
+		way.volume = delaunay
 	}
-	m, err := mesh.Build(draft, s.Order)
+	defer k.watch.stop()
+	failure := gmsh.Try(func() {
+		k.Set(gmsh.Options{"Mesh.Algorithm": way.surface, "Mesh.Algorithm3D": way.volume})
+		m.configure()
+		built, err = m.rounds()
+	})
+	if failure != nil {
+		if failed := k.Failed(); len(failed) > 0 {
+			k.watch.at(failed[0], toMetres(k.Centroid(failed[0])))
+		}
+		return nil, m.fault("failed (" + failure.Error() + ")")
+	}
 	// A cell with next to no volume costs the solver most of its digits.
-	if err == nil && attempt < cad.Attempts-1 && m.Flatness() < 1e-7 {
+	if err == nil && request.Attempt < cad.Attempts-1 && built.Flatness() < 1e-7 {
 		err = fault.New(fault.BadMesh, "The mesher left a nearly flat element.")
 	}
 	if err != nil {
 		return nil, fault.New(fault.BadMesh, "%s Try another maxSize, or heal the part in CAD.", fault.From(err).Message)
 	}
-	return m, nil
+	return built, nil
 }
 
-// mendFaces meshes again the curved faces whose triangles are far longer than the
-// segments around them. On a face too narrow for inner nodes, the frontal
-// algorithm joins distant points of the rim, cutting through the solid.
-func (k *kernel) mendFaces() {
-	points := k.points()
-	longest := func(e gmsh.Entity) (length float64) {
-		for nodes := range slices.Chunk(k.Elements(e, 1), int(e.Dim)+1) {
-			for i, tag := range nodes {
-				length = max(length, points[tag].Sub(points[nodes[(i+1)%len(nodes)]]).Norm())
-			}
-		}
-		return length
+// fault names the place where the mesher last worked. It does not call Gmsh.
+func (m *mesher) fault(what string) *fault.Error {
+	e, at := m.watch.place()
+	where := ""
+	if origins := m.of(e); e.Dim == 2 && len(origins) > 0 {
+		where = " on face " + m.Find(2, origins[0].Tag).String()
+	} else if e.Dim > 0 {
+		faces, _ := m.Select(cad.Filter{Dimension: 2, Near: &at})
+		where = fmt.Sprintf(" near %s, by face %v", at.Place(), faces[0])
 	}
-	var spoilt []gmsh.Entity
-	for _, face := range k.Entities(2) {
-		if k.Type(face) == "Plane" {
-			continue
-		}
-		_, rim := k.Adjacent(face)
-		segment := 0.0
-		for _, tag := range rim {
-			segment = max(segment, longest(gmsh.Entity{Dim: 1, Tag: tag}))
-		}
-		if longest(face) > 2*segment {
-			k.SetAlgorithm(face, meshAdapt)
-			spoilt = append(spoilt, face)
-		}
-	}
-	if spoilt != nil {
-		k.ClearMesh(spoilt...)
-		k.Set(gmsh.Options{"Mesh.MeshOnlyEmpty": 1})
-		k.Generate(2)
-	}
+	return fault.New(fault.BadMesh, "Meshing %s%s. Try another maxSize, or heal or simplify the part there in CAD.", what, where)
 }
 
-// refine holds each refinement's size on its entities and lets it grow with the
-// distance from their edges. Away from edges Gmsh grades the inside by itself.
-func (k *kernel) refine(s cad.Sizing, o origins) {
-	var fields []float64
-	for _, r := range s.Refine {
-		size := r.Size * millimetres
-		var tags [4][]float64
-		longest := 0.0
-		var collect func(e gmsh.Entity)
-		collect = func(e gmsh.Entity) {
-			if slices.Contains(tags[e.Dim], float64(e.Tag)) {
-				return
-			}
-			tags[e.Dim] = append(tags[e.Dim], float64(e.Tag))
-			if e.Dim == 1 {
-				longest = max(longest, k.Measure(e))
-				return
-			}
-			_, boundary := k.Adjacent(e)
-			for _, tag := range boundary {
-				collect(gmsh.Entity{Dim: e.Dim - 1, Tag: tag})
-			}
-		}
-		for _, e := range k.Entities(r.Dimension) {
-			if slices.ContainsFunc(o.of(e), func(o cad.Origin) bool { return slices.Contains(r.Tags, o.Tag) }) {
-				collect(e)
-			}
-		}
-		samples := "NumPointsPerCurve"
-		if k.Since(9) {
-			samples = "Sampling"
-		}
-		distance := k.AddField(gmsh.Field{Type: "Distance", Numbers: gmsh.Options{samples: math.Ceil(2*longest/size) + 3}, Lists: map[string][]float64{"CurvesList": tags[1]}})
-		constant := k.AddField(gmsh.Field{Type: "MathEval", Formula: strconv.FormatFloat(size, 'f', -1, 64)})
-		largest := max(size, s.MaxSize*millimetres)
-		fields = append(fields,
-			k.AddField(gmsh.Field{Type: "Threshold", Numbers: gmsh.Options{
-				"InField": distance, "SizeMin": size, "SizeMax": largest, "DistMin": size, "DistMax": 2*size + (largest-size)/cad.Growth,
-			}}),
-			k.AddField(gmsh.Field{Type: "Restrict", Numbers: gmsh.Options{"InField": constant}, Lists: map[string][]float64{
-				"CurvesList": tags[1], "SurfacesList": tags[2], "VolumesList": tags[3],
-			}}))
+func (m *mesher) configure() {
+	s := m.sizing
+	options := gmsh.Options{
+		"Mesh.Renumber": 0, "Mesh.MeshOnlyEmpty": 0, "Mesh.MeshSizeFromCurvature": 0, "Mesh.MeshSizeMax": s.MaxSize * millimetres,
+		"Mesh.MeshSizeMin": 0, "Mesh.MeshSizeExtendFromBoundary": 1, "Mesh.LcIntegrationPrecision": 1e-9,
 	}
-	if fields != nil {
-		k.UseField(k.AddField(gmsh.Field{Type: "Min", Lists: map[string][]float64{"FieldsList": fields}}))
+	if s.PerCircle > 0 {
+		// Gmsh would carry a small size on a rim far into the face and the solid.
+		options["Mesh.MeshSizeExtendFromBoundary"], options["Mesh.LcIntegrationPrecision"] = 0, 1e-3
 	}
+	m.Set(options)
+	m.refine(s, m.origins)
+	m.LimitSize(func(e gmsh.Entity, p geom.Vec) float64 {
+		p = toMetres(p)
+		m.watch.at(e, p)
+		return millimetres * m.sizes.at(p)
+	})
+}
+
+// generate meshes up to a dimension, and gives up long after a healthy run would end.
+func (m *mesher) generate(dim int) {
+	// That takes some 20 µs a cell, and up to 20 ms for a spline face.
+	patience := time.Duration((4 + m.Cells(m.sizing)/3000 + float64(len(m.Of(2)))/25) * float64(time.Second))
+	m.watch.start(patience, func() *fault.Error { return m.fault("stalled") })
+	m.Generate(dim)
+	m.watch.stop()
+	note("meshed dimension %d", dim)
+}
+
+// rounds meshes, and does so again with smaller elements wherever the last were too
+// large to follow the shape.
+func (m *mesher) rounds() (*mesh.Mesh, error) {
+	const surfaceRounds = 6
+	for round := 0; ; round++ {
+		m.Set(gmsh.Options{"Mesh.MeshOnlyEmpty": 0})
+		m.ClearMesh()
+		m.generate(1)
+		m.generate(2)
+		m.mendFaces()
+		flaws := m.flaws()
+		note("%d facets are askew or cross others", len(flaws))
+		if len(flaws) == 0 || round == surfaceRounds {
+			break
+		}
+		m.shrink(flaws)
+	}
+	m.generate(3)
+	d := m.draft(m.sizing.Order, m.origins)
+	note("curved the faces")
+	return mesh.Build(d, m.sizing.Order)
 }

@@ -69,7 +69,15 @@ func (k *kernel) gap(a, b skin, limit float64) (gap float64, at geom.Vec) {
 	var faces [2]*cad.Entity
 	gap = limit
 	for i, t := range a.triangles {
-		j, least := b.Least(gap*(1-1e-9), geom.Bound(t[:]...).Gap, func(j int) float64 { d, _ := t.Gap(b.triangles[j]); return d })
+		j, least := b.Least(gap*(1-1e-9), geom.Bound(t[:]...).Gap, func(j int) float64 {
+			d, _ := t.Gap(b.triangles[j])
+			for _, face := range []*cad.Entity{a.faces[i], b.faces[j]} {
+				if face.Type == "plane" { // at a rim, the curved face is the one to measure
+					d *= 1 + 1e-8
+				}
+			}
+			return d
+		})
 		if j >= 0 {
 			_, at = t.Gap(b.triangles[j])
 			gap, faces = least, [2]*cad.Entity{a.faces[i], b.faces[j]}

@@ -119,7 +119,7 @@ func (c *chart) nearest(points []geom.Vec) []site {
 	for _, p := range points {
 		beyond := -1.0
 		for range starts {
-			i, distance := c.Least(math.Inf(1), geom.Bound(p).Gap, func(i int) float64 {
+			i, distance := c.Least(math.Inf(1), func(b geom.Box) float64 { return b.Distance(p) }, func(i int) float64 {
 				// The factor tells equal distances apart.
 				if d := c.grid[i].at.Sub(p).Norm() * (1 + 1e-13*float64(i)); d > beyond {
 					return d

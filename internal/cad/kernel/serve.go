@@ -9,6 +9,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -33,6 +34,7 @@ type kernel struct {
 	*gmsh.Gmsh
 	library cad.Library
 	scratch string
+	watch   watchdog
 	plain   string // the file whose plain import is the model, if nothing has changed it
 	charts  map[gmsh.Entity]*chart
 }
@@ -54,6 +56,10 @@ func Serve(scratch string) error {
 		}
 	}()
 	k, out := kernel{scratch: scratch}, bufio.NewWriter(host.Inherited("replies"))
+	go func() {
+		// The parent ends this process when it has read a fault.
+		_, _ = gob.NewEncoder(out).Encode(cad.Reply{Fault: k.watch.await()}), out.Flush()
+	}()
 	for request := range requests {
 		if err := errors.Join(k.answer(request, out), out.Flush()); err != nil {
 			return err
@@ -111,6 +117,7 @@ func (k *kernel) load() error {
 // clear empties the model.
 func (k *kernel) clear() {
 	k.Clear()
+	k.LimitSize(func(gmsh.Entity, geom.Vec) float64 { return math.MaxFloat32 })
 	k.plain, k.charts = "", map[gmsh.Entity]*chart{}
 }
 
