@@ -111,6 +111,10 @@ func (r *recorder) warnOfTrust() {
 	for i, o := range r.Findings.Observations {
 		switch o.Trust {
 		case Unconverged:
+			if r.observations[i].stalled {
+				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("Refinement no longer narrows the bar of %s. The field probably jumps where it is read, as at the edge of a load, or the body rests on a line. Read it a little away from there.", o.ID))
+				continue
+			}
 			unconverged, worst = append(unconverged, o.ID), r.readings[i].bar
 		case Singular:
 			r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("%s is singular, and says nothing about the real part. See its reason, hot spots and remedy.", o.ID))

@@ -26,6 +26,8 @@ type observation struct {
 	// outside its bar.
 	sought  bool
 	limits  []Criterion
+	efforts []effort
+	stalled bool
 	inverse bool // the field is one over what is asked for
 
 	fence *geom.Tree // of what the user excludes

@@ -69,7 +69,7 @@ func (t *trial) needs() (needs []need) {
 	}
 	for i, o := range t.observations {
 		d, excess := t.differences[i], t.excess(o, t.readings[i])
-		if excess <= 1 {
+		if excess <= 1 || o.stalls(m.CellCount(), d.Mesh) {
 			continue
 		}
 		if o.name == massTotal.name {
@@ -82,7 +82,11 @@ func (t *trial) needs() (needs []need) {
 		}
 		local := slices.ContainsFunc(d.cells, func(c cellError) bool { return c.error > target+c.slack })
 		if energies := t.roughness[[2]int{t.stepOf(o), o.Mode}].Cells; energies != nil && (d.distant > target/2 || !local) {
-			spread(adapt.Influence(m, energies, d.places, power), d.distant/target)
+			shares := adapt.Influence(m, energies, d.places, power)
+			if power == 3 && len(o.efforts) <= patience {
+				spareZones(m, t.zones[o.field.source()], shares)
+			}
+			spread(shares, d.distant/target)
 		}
 		needs = append(needs, func(cuts adapt.Cuts, strength float64) {
 			for _, c := range d.cells {
@@ -99,6 +103,33 @@ func (t *trial) needs() (needs []need) {
 		}
 	}
 	return needs
+}
+
+// patience is the number of rounds for which a gradient's refinement keeps off singular
+// edges. Their cells have the largest errors, yet seldom sway a gradient elsewhere.
+const patience = 3
+
+func spareZones(m *mesh.Mesh, zones []*zone, shares []float64) {
+	mean := floats.Sum(shares) / float64(len(shares))
+	for c, share := range shares {
+		if share > mean && zoneAt(zones, adapt.Centre(m, c)) != nil {
+			shares[c] = mean
+		}
+	}
+}
+
+// effort is a mesh on which an observation's bar was too wide.
+type effort struct {
+	cells int
+	error float64
+}
+
+// stalls notes one more effort, and reports whether much refinement has left the bar as
+// it was. That is so where a field jumps, as where a shear load meets a free face.
+func (o *observation) stalls(cells int, error float64) bool {
+	o.stalled = o.stalled || slices.ContainsFunc(o.efforts[:max(0, len(o.efforts)-1)], func(e effort) bool { return 3*e.cells < cells && error > 0.8*e.error })
+	o.efforts = append(o.efforts, effort{cells, error})
+	return o.stalled
 }
 
 // everywhere halves every cell twice, for a mesh that tells nothing of its errors.

@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math"
@@ -79,6 +80,9 @@ func (s solver) converge(ctx context.Context) (*trial, error) {
 			return t, err
 		case err == nil:
 			s.Refinements, needs = append(s.Refinements, t.round()), t.needs()
+			// The job's log lets a user follow a long run.
+			line, _ := json.Marshal(s.Refinements[len(s.Refinements)-1]) // its numbers are finite
+			fmt.Printf("%s\n", line)
 		}
 		if err != nil || t.failure != nil {
 			retries++
