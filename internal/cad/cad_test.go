@@ -208,14 +208,14 @@ func meshOf(t *testing.T, m *cad.Model, path string, sizing cad.Sizing) *mesh.Me
 func TestNarrowCurvedFace(t *testing.T) {
 	m, path := part(t, `extrude "distance":100,"profile":{"ellipse":[3250,2750]}`, `box "size":[4000,4000,400]`,
 		`translate "input":"b","offset":[2000,2000,0]`, `intersect "inputs":["a","c"]`)
-	built := meshOf(t, m, path, cad.Sizing{Order: 2, MaxSize: 0.25})
+	built := meshOf(t, m, path, cad.Sizing{MaxSize: 0.25})
 	near.Relative(t, "the volume", fem.Measure(built, built.Body()), π*3.25*2.75*0.1/4, 1e-5)
 }
 
 func TestRefinementAndEstimate(t *testing.T) {
 	m, path := part(t, `box "size":[40,30,20]`)
 	for dimension := range 4 {
-		sizing := cad.Sizing{Order: 1, MaxSize: 0.004}
+		sizing := cad.Sizing{MaxSize: 0.004}
 		region := mesh.Region{Dimension: max(dimension, 1), Tags: []int{1}}
 		size := sizing.MaxSize
 		if dimension > 0 {
@@ -246,8 +246,7 @@ func TestRealFiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			m, _, err := load(t, step)
-			// Older versions of OpenCASCADE do not close a surface model into solids.
-			if row[7] == "0" || err != nil && strings.Contains(row[14], "no solid entity") {
+			if row[7] == "0" {
 				if err == nil || !strings.Contains(err.Error(), "no solid") {
 					t.Errorf("got %v", err)
 				}

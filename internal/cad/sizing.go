@@ -9,7 +9,7 @@ import (
 
 // Sizing says how to mesh. Sizes are edge lengths in metres.
 type Sizing struct {
-	Order            int
+	Order            int // meshes are quadratic, whatever this says
 	MinSize, MaxSize float64
 	// PerCircle is the number of elements around a full turn of a curved face, as far as
 	// MinSize allows. With 0 the size does not follow the part's features.

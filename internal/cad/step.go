@@ -2,6 +2,7 @@ package cad
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -84,6 +85,31 @@ func ReadHeader(file []byte) (Header, error) {
 		}
 	}
 	return h, nil
+}
+
+var (
+	closedShell  = regexp.MustCompile(`(#\d+)\s*=\s*CLOSED_SHELL\b`)
+	surfaceModel = regexp.MustCompile(`SHELL_BASED_SURFACE_MODEL\s*\(\s*('(?:[^']|'')*')\s*,\s*\(\s*(#\d+)\s*\)\s*\)`)
+	surfaceShape = regexp.MustCompile(`(NON_)?MANIFOLD_SURFACE_SHAPE_REPRESENTATION`)
+)
+
+// AsSolids returns a STEP file in which each surface model of one closed shell has
+// become a solid, or nil if there is none.
+func AsSolids(file []byte) []byte {
+	closed := map[string]bool{}
+	for _, shell := range closedShell.FindAllSubmatch(file, -1) {
+		closed[string(shell[1])] = true
+	}
+	solids := surfaceModel.ReplaceAllFunc(file, func(model []byte) []byte {
+		if parts := surfaceModel.FindSubmatch(model); closed[string(parts[2])] {
+			return fmt.Appendf(nil, "MANIFOLD_SOLID_BREP(%s,%s)", parts[1], parts[2])
+		}
+		return model
+	})
+	if bytes.Equal(solids, file) {
+		return nil
+	}
+	return surfaceShape.ReplaceAll(solids, []byte("SHAPE_REPRESENTATION"))
 }
 
 // appendReferences appends each number that follows a #.

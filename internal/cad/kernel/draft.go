@@ -29,7 +29,7 @@ func (k *kernel) openFor(path string, m *cad.Model) (origins, error) {
 
 // draft reads the mesh out of Gmsh. Raising the order there is slow, so it is
 // done on curved faces and edges alone; mesh.Build halves the straight edges.
-func (k *kernel) draft(order int, o origins) mesh.Draft {
+func (k *kernel) draft(o origins) mesh.Draft {
 	d := mesh.Draft{Points: k.points()}
 	add := func(patches *[]mesh.Patch, e gmsh.Entity, p mesh.Patch) {
 		for i, origin := range o.of(e) {
@@ -41,7 +41,7 @@ func (k *kernel) draft(order int, o origins) mesh.Draft {
 	}
 	flat := k.Entities(3)
 	for _, solid := range flat {
-		p := k.patch(solid, 1, nil)
+		p := k.patch(solid, nil)
 		if add(&d.Solids, solid, p); len(p.Corners) == 0 {
 			panic(gmsh.Error("solid " + o.Find(3, o.of(solid)[0].Tag).String() + " got no elements"))
 		}
@@ -53,17 +53,14 @@ func (k *kernel) draft(order int, o origins) mesh.Draft {
 			curved = append(curved, face)
 		} else {
 			flat = append(flat, face)
-			add(&d.Faces, face, k.patch(face, 1, nil))
+			add(&d.Faces, face, k.patch(face, nil))
 		}
 	}
-	points := d.Points
-	if order == 2 {
-		k.ClearMesh(flat...)
-		k.SetOrder(2)
-		points = k.points()
-	}
+	k.ClearMesh(flat...)
+	k.SetOrder(2)
+	points := k.points()
 	for _, face := range curved {
-		add(&d.Faces, face, k.patch(face, order, points))
+		add(&d.Faces, face, k.patch(face, points))
 	}
 	for i, p := range d.Faces {
 		if o.Find(2, p.Tag).Type == "plane" {
@@ -71,7 +68,7 @@ func (k *kernel) draft(order int, o origins) mesh.Draft {
 		}
 	}
 	for _, edge := range k.Entities(1) {
-		p := k.patch(edge, order, points)
+		p := k.patch(edge, points)
 		if k.Type(edge) == "Line" {
 			p.Middles = nil
 		}
@@ -93,8 +90,12 @@ func (k *kernel) points() []geom.Vec {
 	return points
 }
 
-// patch reads an entity's elements. Given the points, it reads its curvature too.
-func (k *kernel) patch(e gmsh.Entity, order int, points []geom.Vec) mesh.Patch {
+// patch reads an entity's elements. Given the points, they are quadratic.
+func (k *kernel) patch(e gmsh.Entity, points []geom.Vec) mesh.Patch {
+	order := 1
+	if points != nil {
+		order = 2
+	}
 	p, nodes := mesh.Patch{Tag: int(e.Tag)}, k.Elements(e, order)
 	corners := int(e.Dim) + 1
 	size := (&mesh.Mesh{Order: order}).Size(int(e.Dim))

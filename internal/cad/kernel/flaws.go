@@ -144,6 +144,7 @@ func (f *facet) doubles(g *facet) bool {
 
 // shrink asks for smaller elements on some facets.
 func (m *mesher) shrink(facets []facet) {
+	m.Set(gmsh.Options{"Mesh.MeshSizeMin": 0, "Mesh.LcIntegrationPrecision": 1e-3})
 	wanted := make([]float64, len(facets))
 	for i, f := range facets {
 		wanted[i] = 0.5 * min(longest(f.Triangle[:]...), m.sizes.at(f.Centre()))

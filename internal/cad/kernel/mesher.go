@@ -82,13 +82,16 @@ func (m *mesher) fault(what string) *fault.Error {
 
 func (m *mesher) configure() {
 	s := m.sizing
+	for _, r := range s.Refine {
+		s.MinSize = min(s.MinSize, r.Size)
+	}
 	options := gmsh.Options{
 		"Mesh.Renumber": 0, "Mesh.MeshOnlyEmpty": 0, "Mesh.MeshSizeFromCurvature": 0, "Mesh.MeshSizeMax": s.MaxSize * millimetres,
-		"Mesh.MeshSizeMin": 0, "Mesh.MeshSizeExtendFromBoundary": 1, "Mesh.LcIntegrationPrecision": 1e-9,
+		"Mesh.MeshSizeMin": s.MinSize * millimetres, "Mesh.MeshSizeExtendFromBoundary": 1, "Mesh.LcIntegrationPrecision": 1e-9,
 	}
 	if s.PerCircle > 0 {
 		// Gmsh would carry a small size on a rim far into the face and the solid.
-		options["Mesh.MeshSizeExtendFromBoundary"], options["Mesh.LcIntegrationPrecision"] = 0, 1e-3
+		options["Mesh.MeshSizeExtendFromBoundary"], options["Mesh.MeshSizeMin"], options["Mesh.LcIntegrationPrecision"] = 0, 0, 1e-3
 	}
 	m.Set(options)
 	m.refine(s, m.origins)
@@ -127,7 +130,7 @@ func (m *mesher) rounds() (*mesh.Mesh, error) {
 		m.shrink(flaws)
 	}
 	m.generate(3)
-	d := m.draft(m.sizing.Order, m.origins)
+	d := m.draft(m.origins)
 	note("curved the faces")
-	return mesh.Build(d, m.sizing.Order)
+	return mesh.Build(d, 2)
 }

@@ -6,6 +6,7 @@ package kernel
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -145,7 +146,8 @@ func (k *kernel) openBonded(brep []byte) {
 func (k *kernel) open(path string, exclude []int) error {
 	text, err := os.ReadFile(path)
 	// OpenCASCADE stops at a byte-order mark.
-	if plain, marked := bytes.CutPrefix(text, []byte("\uFEFF")); marked {
+	plain, marked := bytes.CutPrefix(text, []byte("\uFEFF"))
+	if marked {
 		path = filepath.Join(k.scratch, "plain.step")
 		err = os.WriteFile(path, plain, 0o600)
 	}
@@ -154,6 +156,13 @@ func (k *kernel) open(path string, exclude []int) error {
 	}
 	if err := gmsh.Try(func() { k.clear(); k.Import(path, "step") }); err != nil {
 		return fault.New(fault.ProcessFailed, "The STEP file is damaged and could not be read. Export it from CAD again.")
+	}
+	// A closed surface is a solid in all but name, which only some versions see.
+	if len(k.Entities(3)) == 0 {
+		if solid := cad.AsSolids(plain); solid != nil {
+			path = filepath.Join(k.scratch, "solid.step")
+			return cmp.Or(os.WriteFile(path, solid, 0o600), k.open(path, exclude))
+		}
 	}
 	if len(exclude) == 0 {
 		return nil
