@@ -116,6 +116,7 @@ type Rule struct {
 	Places  []Barycentric
 	Shapes  []Shape
 	Weights []float64 // they sum to the measure of the reference simplex
+	lumped  *Rule     // if set, what straight simplices take instead
 }
 
 // The corners' weights at a point of the four-point rule for tetrahedra.

@@ -12,10 +12,11 @@ import (
 // Point is a quadrature point of a cell, a facet or a segment.
 type Point struct {
 	Shape
-	Nodes  []int32
-	X      geom.Vec
-	Weight float64  // its share of the volume, area or length
-	Normal geom.Vec // of a facet, outward
+	Nodes   []int32
+	Simplex int // its place among those that are walked
+	X       geom.Vec
+	Weight  float64  // its share of the volume, area or length
+	Normal  geom.Vec // of a facet, outward
 }
 
 // Walk calls visit at each quadrature point of some simplices of a mesh. The
@@ -35,14 +36,17 @@ var simplexPlaces = func() (places [4][4][]Barycentric) {
 func (r *Rule) walk(m *mesh.Mesh, dimension int, simplices []int32, visit func(*Point)) {
 	var p Point
 	size, places := m.Size(dimension), simplexPlaces[m.Order][dimension]
-	for ; len(simplices) > 0; simplices = simplices[size:] {
+	for ; len(simplices) > 0; simplices, p.Simplex = simplices[size:], p.Simplex+1 {
 		p.Nodes = simplices[:size]
 		var t geom.Mat
 		origin, measure := m.Nodes[p.Nodes[0]], 0.0
 		for i := range dimension {
 			t[i] = m.Nodes[p.Nodes[i+1]].Sub(origin)
 		}
-		straight := straight(m.Nodes, p.Nodes, places, &t)
+		straight, r := straight(m.Nodes, p.Nodes, places, &t), r
+		if straight && r.lumped != nil {
+			r = r.lumped
+		}
 		for q, shape := range r.Shapes {
 			if p.Shape = shape; straight {
 				p.X = spanned(&origin, &t, &r.Places[q])
@@ -108,7 +112,23 @@ func Centroid(m *mesh.Mesh, r mesh.Region) (measure float64, centre geom.Vec) {
 
 // Measure returns a region's volume, area or length.
 func Measure(m *mesh.Mesh, r mesh.Region) float64 {
-	return Integrate(m, r, func(*Point) geom.Vec { return geom.Vec{1} })[0]
+	simplices, rule := m.Simplices(r), lumpedRule(r.Dimension, m.Order)
+	return par.Sum(len(simplices), 2048*m.Size(r.Dimension), func(lo, hi int) (sum float64) {
+		rule.walk(m, r.Dimension, simplices[lo:hi], func(p *Point) { sum += p.Weight })
+		return sum
+	})
+}
+
+// lumpedRule serves for integrals of single shape functions. On a straight simplex it
+// has one point, which holds their means.
+func lumpedRule(dimension, order int) Rule {
+	rule := NewRule(dimension, order, min(4, 2*order))
+	whole, means := floats.Sum(rule.Weights), make([]float64, len(rule.Shapes[0].N))
+	for q, shape := range rule.Shapes {
+		floats.AddScaled(means, rule.Weights[q]/whole, shape.N)
+	}
+	rule.lumped = &Rule{Places: make([]Barycentric, 1), Shapes: []Shape{{N: means}}, Weights: []float64{whole}}
+	return rule
 }
 
 // Resultant is the sum of a distributed load or flow.
@@ -147,16 +167,14 @@ func AddLoad(b []float64, m *mesh.Mesh, r mesh.Region, f func(*Point) geom.Vec) 
 
 // MeanWeights returns the weight of each node in the mean of a field over a region.
 func MeanWeights(m *mesh.Mesh, r mesh.Region) []float64 {
-	simplices, size, rule := m.Simplices(r), m.Size(r.Dimension), NewRule(r.Dimension, m.Order, 4)
+	simplices, size, rule := m.Simplices(r), m.Size(r.Dimension), lumpedRule(r.Dimension, m.Order)
 	shares := raw.Make[float64](len(simplices))
 	par.Range(len(simplices), 2048*size, func(lo, hi int) {
-		point := 0
 		rule.walk(m, r.Dimension, simplices[lo:hi], func(p *Point) {
-			own := shares[lo+point/len(rule.Weights)*size:][:len(p.N)]
+			own := shares[lo+p.Simplex*size:][:len(p.N)]
 			for i, n := range p.N {
 				own[i] += p.Weight * n
 			}
-			point++
 		})
 	})
 	weights, whole := raw.Make[float64](len(m.Nodes)), floats.Sum(shares)

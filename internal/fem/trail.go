@@ -64,8 +64,14 @@ func (s *Solver) Sharpen(ctx context.Context, x, b []float64) (report Convergenc
 	report.First, _ = s.residual(x, b)
 	s.cg.X, s.cg.M = x, s.ladder.preconditioner
 	s.cg.Restart()
-	// A step breaks down only when nothing but rounding is left.
-	for gained := 0.0; report.Iterations < most && ctx.Err() == nil && s.cg.Step() == nil; {
+	for gained := 0.0; report.Iterations < most && ctx.Err() == nil && linalg.Norm(s.cg.R) > 0; {
+		if s.cg.Step() != nil { // the smoother has missed the top of the spectrum
+			s.ladder.smoother.Top *= 1.5
+			if report.Iterations += most / 4; report.Iterations >= most {
+				return report, explain(linalg.ErrIndefinite)
+			}
+			continue
+		}
 		gained += s.cg.Gain
 		// Where convergence is slow, many more steps like this one are to come.
 		if report.Iterations++; report.Iterations >= least && s.cg.Gain*float64(report.Iterations) < 3*negligible*gained {

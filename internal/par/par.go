@@ -22,25 +22,44 @@ func For(n int, do func(i int)) {
 		return
 	}
 	l := &loop{n: int64(n), do: do}
-	l.finished.Add(1)
+	l.finished.sleepers.Add(1)
 	for range threads - 1 {
 		go l.work()
 	}
 	l.work()
-	// Waking a sleeping thread takes longer than most last tasks do.
-	for start := time.Now(); l.done.Load() < l.n && time.Since(start) < 200*time.Microsecond; {
-	}
-	l.finished.Wait()
+	l.finished.wait()
 	if cause := l.panicked.Load(); cause != nil {
 		panic(*cause)
 	}
+}
+
+// event happens once. Its sleepers must be given a count of one first.
+type event struct {
+	happened atomic.Bool
+	sleepers sync.WaitGroup
+}
+
+func (e *event) signal() {
+	e.happened.Store(true)
+	e.sleepers.Done()
+}
+
+// wait spins at first, since waking a thread takes longer than most tasks do. Then it
+// sleeps, since on a busy machine the thread that it waits for may need its core.
+func (e *event) wait() {
+	if e.happened.Load() {
+		return
+	}
+	for start := time.Now(); !e.happened.Load() && time.Since(start) < 200*time.Microsecond; {
+	}
+	e.sleepers.Wait()
 }
 
 type loop struct {
 	n          int64
 	do         func(int)
 	next, done atomic.Int64
-	finished   sync.WaitGroup
+	finished   event
 	panicked   atomic.Pointer[string]
 }
 
@@ -56,7 +75,7 @@ func (l *loop) run(i int) {
 			l.panicked.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
 		}
 		if l.done.Add(1) == l.n {
-			l.finished.Done()
+			l.finished.signal()
 		}
 	}()
 	l.do(i)
@@ -89,13 +108,14 @@ func Sum(n, size int, do func(lo, hi int) float64) (sum float64) {
 // returned. Those must all be less than i. Tasks that add into shared places
 // thus do so in a fixed order, with no barrier between them.
 func After(before [][]int32, do func(i int)) {
-	done := make([]atomic.Bool, len(before))
+	tasks := make([]event, len(before))
+	for i := range tasks {
+		tasks[i].sleepers.Add(1)
+	}
 	For(len(before), func(i int) {
-		defer done[i].Store(true)
+		defer tasks[i].signal()
 		for _, j := range before[i] {
-			for !done[j].Load() {
-				runtime.Gosched()
-			}
+			tasks[j].wait()
 		}
 		do(i)
 	})

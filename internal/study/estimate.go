@@ -106,7 +106,7 @@ func (p *plan) scale(out *outcome, o *observation, value float64) float64 {
 }
 
 // differ estimates the error of an observation from the outcome of richer elements.
-func (p *plan) differ(plain, rich *outcome, o *observation) (d difference) {
+func (p *reader) differ(plain, rich *outcome, o *observation) (d difference) {
 	was, err := p.read(plain, o)
 	if err != nil || was.engulfed {
 		return d
@@ -129,7 +129,7 @@ func (p *plan) differ(plain, rich *outcome, o *observation) (d difference) {
 	case o.field == nil || o.reduce == "mean":
 	case o.reduce == "":
 		c, scatter := adapt.Compare(plain.field(o.field), rich.field(o.field)), 0.0
-		for _, at := range o.sight(plain.Mesh).probes {
+		for _, at := range p.sight(plain.Mesh, o).probes {
 			_, _, s := c.In(at.cell)
 			scatter, d.cells = scatter+s, append(d.cells, cellError{at.cell, adapt.Safety * s, 0})
 		}
@@ -138,7 +138,7 @@ func (p *plan) differ(plain, rich *outcome, o *observation) (d difference) {
 		}
 		d.distant, d.places = d.Mesh, o.points()
 	default:
-		d.enclose(adapt.Compare(plain.field(o.field), rich.field(o.field)), o.sight(rich.Mesh), was.value, is.value)
+		d.enclose(adapt.Compare(plain.field(o.field), rich.field(o.field)), p.sight(rich.Mesh, o), was.value, is.value)
 		if d.places = []geom.Vec{*was.location}; len(was.spots) > 0 && !was.singular {
 			d.Mesh = max(d.Mesh, o.sign()*(was.spots[0].value-was.value))
 		}

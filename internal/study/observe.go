@@ -33,7 +33,6 @@ type observation struct {
 	fence *geom.Tree // of what the user excludes
 	// zones are the singular ones that it reaches, and silenced those that the user excludes.
 	zones, silenced []*zone
-	sights          map[*mesh.Mesh]*sight
 }
 
 // role is what an observation is for. Those that the user asks for come first.

@@ -75,8 +75,26 @@ type probe struct {
 	cell int
 }
 
-func (o *observation) sight(m *mesh.Mesh) *sight {
-	if s := o.sights[m]; s != nil {
+// reader reads a plan's observations, and remembers where each looks on each mesh.
+type reader struct {
+	*plan
+	sights  map[looking]*sight
+	weights map[meanOver][]float64
+}
+
+type (
+	looking struct {
+		*mesh.Mesh
+		*observation
+	}
+	meanOver struct {
+		*mesh.Mesh
+		selection string
+	}
+)
+
+func (p *reader) sight(m *mesh.Mesh, o *observation) *sight {
+	if s := p.sights[looking{m, o}]; s != nil {
 		return s
 	}
 	s := &sight{observation: o, Mesh: m}
@@ -87,7 +105,10 @@ func (o *observation) sight(m *mesh.Mesh) *sight {
 			s.probes = append(s.probes, probe{shape, cell})
 		}
 	case "mean":
-		s.weights = fem.MeanWeights(m, o.region)
+		if s.weights = p.weights[meanOver{m, o.Selection}]; s.weights == nil {
+			s.weights = fem.MeanWeights(m, o.region)
+			p.weights[meanOver{m, o.Selection}] = s.weights
+		}
 	default:
 		if s.standings = slices.Repeat([]standing{untested}, len(m.Nodes)); o.Selection != "" {
 			clear(s.standings)
@@ -101,7 +122,7 @@ func (o *observation) sight(m *mesh.Mesh) *sight {
 			}
 		}
 	}
-	o.sights[m] = s
+	p.sights[looking{m, o}] = s
 	return s
 }
 
@@ -149,7 +170,7 @@ func (out *outcome) field(f *field) adapt.Field {
 }
 
 // read evaluates an observation. An error says why it has no value.
-func (p *plan) read(out *outcome, o *observation) (reading, error) {
+func (p *reader) read(out *outcome, o *observation) (reading, error) {
 	m := out.Mesh
 	switch {
 	case o.name == massTotal.name:
@@ -157,7 +178,7 @@ func (p *plan) read(out *outcome, o *observation) (reading, error) {
 	case o.field == nil:
 		return out.totals[o.total.name](o)
 	}
-	s := o.sight(m)
+	s := p.sight(m, o)
 	switch o.reduce {
 	case "":
 		a := out.array(o.field.array)

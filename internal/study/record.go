@@ -25,6 +25,7 @@ type recorder struct {
 	refined bool
 	solved  *mesh.Mesh // in the study's order
 
+	reader   *reader
 	readings []reading // of each observation, at its own time or the latest
 	history  history
 	regular  [][]float64 // as the history's values, but outside the singular zones
@@ -39,10 +40,9 @@ func (r *recorder) reset() {
 	r.readings, r.regular = make([]reading, len(r.observations)), make([][]float64, r.asked())
 	r.history = history{Values: make([][]float64, len(r.observations)), Bars: make([][]bar, r.asked()), Singular: make([][]bool, len(r.observations))}
 	r.Checks, r.latest, r.coarse = nil, nil, false
-	for i, o := range r.observations {
-		if o.sights = map[*mesh.Mesh]*sight{}; i < r.asked() && r.stepping != nil {
-			r.history.Bars[i] = make([]bar, r.stepping.Steps)
-		}
+	r.reader = &reader{r.plan, map[looking]*sight{}, map[meanOver][]float64{}}
+	for i := 0; i < r.asked() && r.stepping != nil; i++ {
+		r.history.Bars[i] = make([]bar, r.stepping.Steps)
 	}
 }
 
@@ -141,7 +141,7 @@ func (p *plan) fileFields(out *outcome) (fields []vtk.Field) {
 // observe reads every observation.
 func (r *recorder) observe(out *outcome) error {
 	for i, o := range r.observations {
-		got, err := r.read(out, o)
+		got, err := r.reader.read(out, o)
 		switch value := got.reported(); {
 		case err != nil:
 			got.reason = err.Error()

@@ -52,7 +52,7 @@ func (p *plan) size() *fault.Error {
 	}
 	for _, solid := range p.model.Of(3) {
 		if size := solid.Bounds.Size(); m.MaxSize.Value > 0 && p.sizing.MaxSize > 1.001*slices.Min(size[:]) {
-			p.warn("mesh_size_large", "/mesh/maxSize", "maxSize, %.4g mm, is more than the %.4g mm that solid %v measures one way. Check mesh.units, and compare with a finer mesh.",
+			p.warn("mesh_size_large", "/mesh/maxSize", "maxSize, %.4g mm, is more than the %.4g mm that solid %v measures one way. Check mesh.units.",
 				1000*p.sizing.MaxSize, 1000*slices.Min(size[:]), &solid)
 			break
 		}

@@ -94,7 +94,7 @@ func (e *elasticBlock[B]) elastic(b *binder) *structuralProblem {
 	for i, m := range p.solids {
 		p.Materials = append(p.Materials, solid.Material{Young: m.Young.Value, Poisson: m.Poisson, Density: b.densities[i]})
 		if m.Poisson > 0.47 && !slices.ContainsFunc(b.warnings, func(w Issue) bool { return w.Code == "nearly_incompressible" }) {
-			b.warn("nearly_incompressible", b.root+"/materials", "Poisson's ratio is near 0.5, where these elements are too stiff and normal stresses converge slowly. Use a fine quadratic mesh, and compare with a finer one.")
+			b.warn("nearly_incompressible", b.root+"/materials", "Poisson's ratio is near 0.5, where these elements are too stiff and normal stresses converge slowly. Use quadratic ones, and expect a fine mesh.")
 		}
 	}
 	for i, c := range e.Boundaries {

@@ -64,7 +64,7 @@ func (t *trial) run(ctx context.Context) error {
 	sample := func(out *outcome) error {
 		for i, o := range t.observations {
 			if step := stepAt(out.Step, doubled); step > 0 && (i < t.asked() || step == s.Steps) {
-				r, _ := t.read(out, o) // one that has no value has none in either march
+				r, _ := t.reader.read(out, o) // one that has no value has none in either march
 				other[i] = append(other[i], r.value)
 			}
 		}
@@ -181,7 +181,7 @@ func (t *trial) compare(plain, rich *outcome, step int) {
 		if !own && i >= t.asked() {
 			continue
 		}
-		d := t.differ(plain, rich, o)
+		d := t.reader.differ(plain, rich, o)
 		if own {
 			t.differences[i], t.readings[i].bar = d, d.bar
 		}
