@@ -36,8 +36,11 @@ type Run struct {
 // Request reads what the job was asked to do.
 func (r *Run) Request(into any) error { return r.supervisor.Request(r.state.ID, into) }
 
-// Stage begins a stage, and with it a new time limit.
+// Stage begins a stage, and with it a new time limit, unless the job is in it already.
 func (r *Run) Stage(name string, fraction float64) {
+	if name == r.stage {
+		return
+	}
 	r.announce(name, fraction)
 	if limit := time.Duration(r.state.Execution.TimeoutMs) * time.Millisecond; limit > 0 {
 		r.limit = time.AfterFunc(limit, func() { r.stop(Overdue(name, limit)) })
