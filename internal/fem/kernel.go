@@ -24,6 +24,7 @@ type workspace struct {
 	u, r [4]Nodal // by component, the input and the result; the last is a pressure
 	Points
 	cubic           [cubicPoints]Gradient
+	mixed           CubicPoints
 	product, fluxes product
 	block           Gradient // on the diagonal
 }

@@ -44,7 +44,7 @@ func (a *Operator) SetMixed(law func(batch int) MixedLaw) {
 				k.roots[q][l] = root(b.metrics, q, l, weight)
 			}
 		}
-		b.gradient = k
+		b.gradient, b.pressures = k, b.nodes[:4]
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 type Operator struct {
 	*Space
 	Components int // 1 or 3
-	// Mixed adds a linear pressure, whose unknowns follow all others. Only a mixed
+	// Mixed adds a pressure of one order less, whose unknowns follow all others. Only a mixed
 	// form may be unsymmetric.
 	Mixed   bool
 	batches [][]batch // by chunk: those of its cells, and then any of facets
@@ -24,11 +24,12 @@ type Operator struct {
 // batch is one simplex for each lane, with the kernels of its terms. Lanes past
 // count repeat the last simplex, with no weight.
 type batch struct {
-	nodes    [][lane.Count]int32
-	count    int
-	metrics  []metric
-	gradient kernel // the term with gradients, if there is one
-	masses   []massKernel
+	nodes     [][lane.Count]int32
+	pressures [][lane.Count]int32 // the nodes of a mixed term's pressure
+	count     int
+	metrics   []metric
+	gradient  kernel // the term with gradients, if there is one
+	masses    []massKernel
 }
 
 func (b *batch) apply(w *workspace, components int) {
@@ -90,9 +91,18 @@ func (a *Operator) Clone() *Operator {
 // Size is the number of unknowns.
 func (a *Operator) Size() int {
 	if a.Mixed {
-		return a.Components*len(a.Nodes) + a.Vertices
+		return a.Components*len(a.Nodes) + a.Pressures()
 	}
 	return a.Components * len(a.Nodes)
+}
+
+// Pressures is the number of pressures of a mixed form: one at each corner, or on a raised
+// space at each node of its Base.
+func (s *Space) Pressures() int {
+	if s.Base != nil {
+		return len(s.Base.Nodes)
+	}
+	return s.Vertices
 }
 
 // eachCellBatch visits the batches of cells, with their first cell and their
@@ -174,14 +184,18 @@ func (a *Operator) Apply(dst, x []float64) {
 		if a.Mixed {
 			clear(dst[pressures+fresh[0].first : pressures+fresh[0].end])
 		}
+		if a.Mixed && a.Base != nil {
+			middles := a.Base.chunks[i].fresh[1]
+			clear(dst[pressures+middles.first : pressures+middles.end])
+		}
 		for k := range a.batches[i] {
 			b := &a.batches[i][k]
 			if gather(w.u[:n], x, b.nodes); a.Mixed {
-				gather(w.u[n:], x[pressures:], b.nodes[:b.corners()])
+				gather(w.u[n:], x[pressures:], b.pressures)
 			}
 			b.apply(w, n)
 			if scatter(dst, w.r[:n], b.nodes); a.Mixed {
-				scatter(dst[pressures:], w.r[n:], b.nodes[:b.corners()])
+				scatter(dst[pressures:], w.r[n:], b.pressures)
 			}
 		}
 	})

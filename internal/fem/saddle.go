@@ -37,6 +37,8 @@ type MixedSolver struct {
 	smoother    *multigrid.Smoother
 	factor      linalg.Operator // of the linear level
 	inverse     linalg.Operator // by that factor or the whole one, on all unknowns
+	base        *MixedSolver    // under a raised solver
+	schur       []float64       // and the diagonal for its pressures
 	// scratch, on the two levels
 	residual, update, still, smoothed, corners, rhs, correction []float64
 }
@@ -56,10 +58,14 @@ func NewMixedSolver(c *Constraints, options Options) (*MixedSolver, error) {
 		return nil, fault.New(fault.TooLarge, "The flow solver needs %.1f GiB more than this machine has. Make the mesh sizes at least %.2f times as large.",
 			float64(need-s.memory)/(1<<30), 1.05*math.Pow(float64(need)/float64(s.memory), 0.25))
 	}
-	n := 3*len(c.Nodes) + c.Vertices
-	s.residual, s.update, s.still, s.smoothed = raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](3*len(c.Nodes))
+	s.allocate()
 	s.corners, s.rhs, s.correction = make([]float64, 3*c.Vertices), make([]float64, 4*c.Vertices), make([]float64, 4*c.Vertices)
 	return s, nil
+}
+
+func (s *MixedSolver) allocate() {
+	n := 3*len(s.c.Nodes) + s.c.Pressures()
+	s.residual, s.update, s.still, s.smoothed = raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](3*len(s.c.Nodes))
 }
 
 // Project removes the held components of the velocity.
@@ -71,28 +77,39 @@ func (s *MixedSolver) Project(x []float64) { s.c.Project(x[:3*len(s.c.Nodes)]) }
 func (s *MixedSolver) Prepare(ctx context.Context, fine, symmetric, coarse *Operator) (err error) {
 	s.factor, s.mend, s.inverse = nil, nil, linalg.Func(s.coarse)
 	runtime.GC() // the last factor is most of what this process holds
-	n, blocks, matrix := 3*len(s.c.Nodes), symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
+	blocks, matrix := symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
 	s.c.eliminate(matrix, nil)
 	if s.Weights == nil {
-		s.Weights = raw.Make[float64](len(s.residual))
-		for i := range n {
-			s.Weights[i] = 1 / math.Sqrt(blocks[i/3*9])
-		}
-		for v := range int32(s.c.Vertices) {
-			s.Weights[n+int(v)] = 1 / math.Sqrt(matrix.Block(matrix.Find(v, v))[15])
-		}
+		s.weigh(blocks, func(v int) float64 { return matrix.Block(matrix.Find(int32(v), int32(v)))[15] })
 	}
 	for v := range int32(s.c.Vertices) {
 		matrix.Block(matrix.Find(v, v))[15] += s.give(int(v))
 	}
+	s.smooth(fine, symmetric, blocks)
+	s.factor, err = s.linear.analysis.FactorLU(ctx, matrix)
+	return err
+}
+
+// weigh sets the Weights from the diagonals of the velocity block and of the Schur complement.
+func (s *MixedSolver) weigh(blocks []float64, schur func(pressure int) float64) {
+	n := 3 * len(s.c.Nodes)
+	s.Weights = raw.Make[float64](len(s.residual))
+	for i := range n {
+		s.Weights[i] = 1 / math.Sqrt(blocks[i/3*9])
+	}
+	for i := range s.Weights[n:] {
+		s.Weights[n+i] = 1 / math.Sqrt(schur(i))
+	}
+}
+
+// smooth sets up the smoother, given the symmetric operator's diagonal blocks.
+func (s *MixedSolver) smooth(fine, symmetric *Operator, blocks []float64) {
 	s.smoother = s.c.smoother(symmetric, blocks)
 	s.smoother.A = linalg.Func(func(dst, x []float64) {
 		copy(s.still, x) // its pressure stays zero
 		fine.Apply(s.update, s.still)
 		copy(dst, s.update)
 	})
-	s.factor, err = s.linear.analysis.FactorLU(ctx, matrix)
-	return err
 }
 
 // give is a trace of compressibility at a corner. It keeps the pivots from zero, also

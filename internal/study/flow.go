@@ -190,6 +190,7 @@ func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 			Solution:    &solution.Solution,
 			convergence: fmt.Sprintf("Exit 0: Newton's method reached a relative residual of %.1e, with %d iterations of GMRES.", c.Residual, c.Iterations),
 			arrays:      []array{{name: "velocity", components: 3, values: solution.Velocity}, {name: "pressure", components: 1, values: solution.Pressure}},
+			roughness:   func(int) fem.Roughness { return solution.Roughness() },
 			totals: totals{
 				"flow_rate": func(o *observation) (reading, error) {
 					return reading{value: solution.Outflow(o.region), method: "integral of u·n, positive outward"}, nil

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,17 +14,18 @@ import (
 type boundary struct {
 	Problem
 	space         *fem.Space
+	quadratic     *fem.Space // space, or its Base if it is raised
 	constraints   *fem.Constraints
 	still, onWall []bool               // of each node: it is on a wall at rest, and on any wall
 	sliding       []bool               // of each Inlet: it is a wall that moves along itself
 	profiles      []map[int32]geom.Vec // of each Inlet with a Rate: the velocity at each node for a unit inflow
 	normals       []map[int32]geom.Vec // of each Inlet
-	bodyOf        []int32
-	closed        map[int32]int // the tag of a solid of each body that has no opening
+	bodyOf        []int32              // of each quadratic node
+	closed        map[int32]int        // the tag of a solid of each body that has no opening
 }
 
 func (p Problem) boundary(s *fem.Space) (*boundary, error) {
-	b := &boundary{Problem: p, space: s, onWall: make([]bool, len(s.Nodes)), profiles: make([]map[int32]geom.Vec, len(p.Inlets)), closed: map[int32]int{}}
+	b := &boundary{Problem: p, space: s, quadratic: cmp.Or(s.Base, s), onWall: make([]bool, len(s.Nodes)), profiles: make([]map[int32]geom.Vec, len(p.Inlets)), closed: map[int32]int{}}
 	all := [3]bool{true, true, true}
 	supports := []fem.Support{{Region: p.Walls, Axes: all}, {Region: p.Slip, Normal: true}}
 	for _, node := range s.Simplices(p.Walls) {
@@ -31,7 +33,7 @@ func (p Problem) boundary(s *fem.Space) (*boundary, error) {
 	}
 	b.still = slices.Clone(b.onWall)
 	for i, in := range p.Inlets {
-		if b.sliding = append(b.sliding, p.slides(s.Mesh, in)); b.sliding[i] {
+		if b.sliding = append(b.sliding, p.slides(b.quadratic.Mesh, in)); b.sliding[i] {
 			for _, node := range s.Simplices(in.Region) {
 				b.onWall[node] = true
 			}
@@ -46,12 +48,12 @@ func (p Problem) boundary(s *fem.Space) (*boundary, error) {
 		}
 	}
 	var solids []int
-	b.bodyOf, solids = s.Bodies()
+	b.bodyOf, solids = b.quadratic.Bodies()
 	for body, solid := range solids {
 		b.closed[int32(body)] = s.Solids[solid].Tag
 	}
 	for _, o := range p.Openings {
-		for _, node := range s.Simplices(o.Region) {
+		for _, node := range b.quadratic.Simplices(o.Region) {
 			delete(b.closed, b.bodyOf[node])
 		}
 	}

@@ -35,24 +35,29 @@ func miss(t *testing.T, grid meshtest.Grid, p Problem, exact func(geom.Vec) geom
 
 // Kovasznay's flow behind a grid is an exact solution with strong convection. The
 // domain is closed, so its pressure has a mean of zero.
-func TestKovasznay(t *testing.T) {
+func kovasznay() (p Problem, on func(n int) meshtest.Grid, exact func(geom.Vec) geom.Vec, pressure func(geom.Vec) float64) {
 	const re = 40
 	λ := re/2 - math.Sqrt(re*re/4+4*math.Pi*math.Pi)
-	exact := func(x geom.Vec) geom.Vec {
+	exact = func(x geom.Vec) geom.Vec {
 		sin, cos := math.Sincos(2 * math.Pi * x[1])
 		return geom.Vec{1 - math.Exp(λ*x[0])*cos, λ / (2 * math.Pi) * math.Exp(λ*x[0]) * sin}
 	}
-	p := Problem{Fluids: []Fluid{{1, 1.0 / re}}, Slip: faces(5, 6), Inlets: []Inlet{{Region: faces(1, 2, 3, 4), Velocity: given(func(x geom.Vec, _ float64) geom.Vec { return exact(x) })}}}
-	on := func(n int) meshtest.Grid {
+	p = Problem{Fluids: []Fluid{{1, 1.0 / re}}, Slip: faces(5, 6), Inlets: []Inlet{{Region: faces(1, 2, 3, 4), Velocity: given(func(x geom.Vec, _ float64) geom.Vec { return exact(x) })}}}
+	on = func(n int) meshtest.Grid {
 		return meshtest.Grid{Cells: [3]int{n, n, 2}, Order: 2, Map: meshtest.Box(geom.Vec{1, 1, 2 / float64(n)})}
 	}
+	return p, on, exact, func(x geom.Vec) float64 { return (math.Expm1(2*λ)/(2*λ) - math.Exp(2*λ*x[0])) / 2 }
+}
+
+func TestKovasznay(t *testing.T) {
+	p, on, exact, pressure := kovasznay()
 	_, coarse := miss(t, on(12), p, exact)
 	s, fine := miss(t, on(24), p, exact)
 	if rate := math.Log2(coarse / fine); rate < 2.9 || fine > 1e-3 {
 		t.Errorf("the error is %.1e, with a rate of %.2f", fine, rate)
 	}
 	for i, x := range s.Mesh.Nodes {
-		near.Absolute(t, "the pressure", s.Pressure()[i], (math.Expm1(2*λ)/(2*λ)-math.Exp(2*λ*x[0]))/2, 2e-3)
+		near.Absolute(t, "the pressure", s.Pressure()[i], pressure(x), 2e-3)
 	}
 }
 

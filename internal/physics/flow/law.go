@@ -38,6 +38,8 @@ type wind struct {
 	// The preconditioner is stabilised by streamline (ρw·∇u)·(ρw·∇v) on the quadratic
 	// level, and by bubble (ρw·∇u + ∇p)·(ρw·∇v + ∇q) on the linear one.
 	streamline, bubble lane.Pack
+	// The viscous and the convective force on a unit velocity that varies across the cell.
+	viscous, convective lane.Pack
 }
 
 // terms says which parts of the linearised equations an operator has.
@@ -56,13 +58,23 @@ type law struct {
 var none, ones = lane.Pack{}, [4]lane.Pack(slices.Repeat([]lane.Pack{{1, 1, 1, 1, 1, 1, 1, 1}}, 4))
 
 // Flux is the symmetric part of the velocity block, with streamline diffusion.
-func (k law) Flux(points []fem.Gradient) {
+func (k law) Flux(g []fem.Gradient) { streamFlux(g, k.momentum[:], &k.streamline, k.viscosity) }
+
+func streamFlux(g []fem.Gradient, momentum [][3]lane.Pack, streamline *lane.Pack, viscosity float64) {
 	var unused lane.Pack
-	for q := range points {
+	for q := range g {
 		for i := range 3 {
-			diffuse(&points[q][i], &unused, &none, &k.momentum[q], &k.streamline, k.viscosity)
+			diffuse(&g[q][i], &unused, &none, &momentum[q], streamline, viscosity)
 		}
 	}
+}
+
+// friction is the viscous term alone.
+type friction float64
+
+func (μ friction) Flux(g []fem.Gradient) {
+	var calm [points][3]lane.Pack
+	streamFlux(g, calm[:], &none, float64(μ))
 }
 
 func (k law) Respond(p *fem.Points, u *[3]fem.Nodal) {
@@ -188,12 +200,12 @@ func (w *wind) set(cell *fem.Sampled, nodes []int32, u []float64, fluid Fluid, i
 			}
 		}
 	}
-	// The viscous and the convective force on a unit velocity that varies across the cell.
 	var viscous, convective float64
 	for _, derivatives := range corners {
 		slope := cell.Slope(0, derivatives)
 		viscous, convective = viscous+fluid.Viscosity*slope.Dot(slope), convective+math.Abs(mean.Dot(slope))
 	}
+	w.viscous[l], w.convective[l] = viscous, convective
 	// The factors change only how fast GMRES converges. bubble stands for the response
 	// of the middle nodes, which the linear level lacks.
 	w.streamline[l] = 0.7 / math.Hypot(convective, viscous+fluid.Density*rate)

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,38 +25,52 @@ type Solution struct {
 // Velocity returns three components at each node.
 func (s *Solution) Velocity() []float64 { return s.Spread(s.system.x[:3*len(s.system.space.Nodes)], 3) }
 
-// pressures returns the true pressure at the corners: the solver's plus the datum, or in
-// a closed body less its mean.
-func (s *system) pressures() (atCorners []float64) {
-	atCorners = slices.Clone(s.x[3*len(s.space.Nodes):])
-	if len(s.closed) > 0 {
-		volumes := make([]float64, len(atCorners))
-		linear := fem.NewRule(3, 1, 2).Shapes
+// pressures returns the true pressures: the solver's plus the datum, or in a closed body
+// less their mean.
+func (s *system) pressures() []float64 {
+	p := slices.Clone(s.x[3*len(s.space.Nodes):])
+	if len(s.closed) > 0 && s.volumes == nil {
+		s.volumes = make([]float64, len(p))
+		shapes := fem.NewRule(3, s.space.Order-1, 2*s.space.Order-2).Shapes
 		s.geometry.Sample(s.x, func(cell *fem.Sampled) {
-			for q, p := range cell.Points {
-				for i, n := range linear[q].N {
-					volumes[s.space.Cell(cell.Cell)[i]] += p.Weight * n
+			for q, at := range cell.Points {
+				for i, n := range shapes[q].N {
+					s.volumes[s.quadratic.Cell(cell.Cell)[i]] += at.Weight * n
 				}
 			}
 		})
-		s.centre(atCorners, volumes)
 	}
-	for v := range atCorners {
-		if _, closed := s.closed[s.bodyOf[v]]; !closed {
-			atCorners[v] += s.datum
+	s.centre(p, s.volumes)
+	for i := range p {
+		if _, closed := s.closed[s.bodyOf[i]]; !closed {
+			p[i] += s.datum
 		}
 	}
-	return atCorners
+	return p
 }
 
 // Pressure returns the pressure at each node. In a closed body its mean is zero.
 func (s *Solution) Pressure() []float64 {
 	if y := s.system; s.pressure == nil {
-		p := append(y.pressures(), make([]float64, len(y.space.Nodes)-y.space.Vertices)...)
-		y.space.FillMiddles(p)
+		p := make([]float64, len(y.space.Nodes))
+		if y.lower != nil {
+			y.space.Prolong(p, y.pressures())
+		} else {
+			copy(p, y.pressures())
+			y.space.FillMiddles(p)
+		}
 		s.pressure = s.Spread(p, 1)
 	}
 	return s.pressure
+}
+
+// Roughness says where elements of one order less fail to follow the velocity, by the
+// power that viscosity takes.
+func (s *Solution) Roughness() fem.Roughness {
+	y := s.system
+	a := y.geometry.Clone()
+	a.SetVaryingStiffness(func(batch int) fem.Law { return friction(y.fluids[batch].Viscosity) })
+	return a.Roughness(y.x)
 }
 
 func (s *system) velocityAt(node int32) geom.Vec { return geom.Vec(s.x[3*node:]) }
@@ -113,10 +128,12 @@ func (s *Solution) Forces() fem.Flows {
 	s.forces = y.constraints.Reactions(y.imbalance[:n], s.Mesh, func(tag int, p *fem.Point) geom.Vec {
 		var g [10]float64
 		p.Interpolate(g[:9], viscous, p.Nodes)
-		if p.Interpolate(g[9:], pressure, p.Nodes); y.bent(tag) {
-			g[9] = offset(p)
+		traction := geom.Mat{geom.Vec(g[0:]), geom.Vec(g[3:]), geom.Vec(g[6:])}.Apply(p.Normal)
+		if y.bent(tag) { // the bends cancel its tangential part
+			return p.Normal.Scale(traction.Dot(p.Normal))
 		}
-		return geom.Mat{geom.Vec(g[0:]), geom.Vec(g[3:]), geom.Vec(g[6:])}.Apply(p.Normal).AddScaled(offset(p)-g[9], p.Normal)
+		p.Interpolate(g[9:], pressure, p.Nodes)
+		return traction.AddScaled(offset(p)-g[9], p.Normal)
 	})
 	on := func(tag int, pressure func(*fem.Point) float64) geom.Vec {
 		return fem.Integrate(y.space.Mesh, mesh.Region{Dimension: 2, Tags: []int{tag}}, func(p *fem.Point) geom.Vec { return p.Normal.Scale(pressure(p)) })
@@ -136,10 +153,10 @@ func (s *Solution) Forces() fem.Flows {
 	// so it vanishes on a wall at rest.
 	for _, in := range y.Inlets {
 		for _, tag := range in.Tags {
-			face, force := y.space.Face(tag), geom.Vec{}
+			face, size, force := y.space.Face(tag), y.space.FacetSize(), geom.Vec{}
 			for i, owner := range face.Owners {
 				viscosity := y.Fluids[y.space.SolidOf(int(owner))].Viscosity
-				fem.Walk(y.space.Mesh, 2, face.Facets[6*i:][:6], func(p *fem.Point) {
+				fem.Walk(y.space.Mesh, 2, face.Facets[size*i:][:size], func(p *fem.Point) {
 					for k, slope := range p.SurfaceSlopes(y.space.Mesh) {
 						u := y.velocityAt(p.Nodes[k]).Scale(viscosity * p.Weight)
 						force = force.AddScaled(u.Dot(slope), p.Normal).AddScaled(-u.Dot(p.Normal), slope)
@@ -160,7 +177,8 @@ func (s *Solution) Forces() fem.Flows {
 // Reynolds returns the larger of two kinds of Reynolds number: each port's, from its
 // mean speed and hydraulic diameter, and each solid's, from its mean speed and
 // four times its volume over the area of its walls, or its cube root if that is less.
-func (s *Solution) Reynolds() float64 { return s.system.reynolds() }
+// On a raised space it is that of the ordinary flow.
+func (s *Solution) Reynolds() float64 { return cmp.Or(s.system.lower, s.system).reynolds() }
 
 func (s *system) reynolds() (largest float64) {
 	m := s.space.Mesh
