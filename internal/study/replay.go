@@ -89,18 +89,15 @@ func compare(before, after evidence, unit func(observation int) string) Replayed
 	for i, old := range before.Observations {
 		now := after.Observations[i]
 		d := Difference{Name: old.ID, Original: old.Value, Replayed: now.Value, Units: old.Units, Allowed: replayTolerance * before.magnitude(unit(i), old.Units)}
-		barred := old.Error != nil && now.Error != nil
-		if !r.SameMesh && barred {
-			d.Allowed += *old.Error + *now.Error
-		}
-		r.Observations = append(r.Observations, d.judged(r.SameMesh || barred))
+		r.Observations = append(r.Observations, d.judged(r.SameMesh, old.Error, now.Error))
 	}
 	for _, old := range before.Summaries {
 		d := Difference{Name: old.Name, Original: &old.Value, Units: old.Units, Allowed: replayTolerance * before.magnitude(old.Units, old.Units)}
+		var bar *float64
 		if i := slices.IndexFunc(after.Summaries, func(s Summary) bool { return s.Name == old.Name }); i >= 0 {
-			d.Replayed = &after.Summaries[i].Value
+			d.Replayed, bar = &after.Summaries[i].Value, after.Summaries[i].Error
 		}
-		r.Summaries = append(r.Summaries, d.judged(r.SameMesh))
+		r.Summaries = append(r.Summaries, d.judged(r.SameMesh, old.Error, bar))
 	}
 	all := slices.Concat(r.Observations, r.Summaries)
 	switch {
@@ -114,8 +111,12 @@ func compare(before, after evidence, unit func(observation int) string) Replayed
 	return r
 }
 
-// judged sets the status. bounded says that Allowed covers every fair cause of a difference.
-func (d Difference) judged(bounded bool) Difference {
+// judged sets the status. Between different meshes it allows for the two error bars.
+func (d Difference) judged(sameMesh bool, before, after *float64) Difference {
+	barred := before != nil && after != nil
+	if !sameMesh && barred {
+		d.Allowed += *before + *after
+	}
 	switch {
 	case (d.Original == nil) != (d.Replayed == nil):
 		d.Status = Differs
@@ -123,7 +124,7 @@ func (d Difference) judged(bounded bool) Difference {
 		d.Status = Identical
 	case math.Abs(*d.Original-*d.Replayed) <= d.Allowed:
 		d.Status = Agrees
-	case bounded:
+	case sameMesh || barred:
 		d.Status = Differs
 	default:
 		d.Status = Incomparable

@@ -68,7 +68,7 @@ func (p Problem) loadStiffness(m *mesh.Mesh) *linalg.Sparse {
 	for _, load := range loads {
 		facets = append(facets, m.Simplices(load.Region)...)
 	}
-	a := linalg.NewSparse(graph.Cliques(len(m.Nodes), facets, 3*m.Order, 3*m.Order), len(m.Nodes), 3, 3)
+	a := linalg.NewSparse(graph.Cliques(len(m.Nodes), facets, m.FacetSize(), m.FacetSize()), len(m.Nodes), 3, 3)
 	for _, load := range loads {
 		force := load.spread(m, load.Region)
 		fem.Walk(m, 2, m.Simplices(load.Region), func(at *fem.Point) {
