@@ -37,8 +37,11 @@ func TestFastFlowBetweenTwoPressures(t *testing.T) {
 		{square, "1.5 mm", 1000, 1e-4, 56.908},
 	} {
 		speed := c.reynolds * 1e-6 / 0.01
-		_, v := newUser(t).solve(duct(c.model, c.size, pascals(c.friction/2*1e-3*speed*0.03/1e-4)))
+		r, v := newUser(t).solve(duct(c.model, c.size, pascals(c.friction/2*1e-3*speed*0.03/1e-4)))
 		near.Relative(t, fmt.Sprint("the rate at a Reynolds number of ", c.reynolds), v["q"], speed*c.area, 0.01)
+		if bar, miss := r.Observations[0].Error, math.Abs(v["q"]-speed*c.area); bar == nil || *bar < miss || *bar > 5*miss {
+			t.Errorf("at a Reynolds number of %g the error is %g, and its bar %s", c.reynolds, miss, mustJSON(bar))
+		}
 	}
 }
 

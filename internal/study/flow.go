@@ -38,7 +38,7 @@ var laminarFlow = &entry{
 	time:       "transient-only",
 	components: 3,
 	quadratic:  true,
-	cellBytes:  [2]int64{1: 11000},
+	cellBytes:  [2]int64{1: 7500},
 	example: `{"kind":"laminar-flow","defaultBoundary":"no-slip","materials":[{"selection":"body","density":"870 kg/m3","dynamicViscosity":"46 cP"}],` +
 		`"boundaries":[{"selection":"a","kind":"flow-rate","flowRate":"1 L/min"},{"selection":"b","kind":"pressure","pressure":"0 Pa"}]}`,
 }
@@ -158,12 +158,12 @@ func (p *flowProblem) explain(err error) error {
 		return coarseError{fault.New(fault.BadMesh, "Every node of %q lies on a wall, so nothing can pass. Refine the mesh there.", p.inlets[blocked.Inlet].Selection)}
 	}
 	if d, ok := errors.AsType[*flow.DivergedError](err); ok {
-		return diverged(d)
+		return p.diverged(d)
 	}
 	return conflict(err, p.inlets)
 }
 
-func diverged(d *flow.DivergedError) error {
+func (p *flowProblem) diverged(d *flow.DivergedError) error {
 	switch {
 	case d.Step > 0:
 		err := fault.New(fault.SolverFailed, "The flow did not converge at step %d, with a Reynolds number of about %.0f. Use a shorter timestep or a finer mesh; above %d the flow is not laminar.", d.Step, d.Reynolds, flow.LaminarLimit)
@@ -175,6 +175,8 @@ func diverged(d *flow.DivergedError) error {
 		return coarseError{fault.New(fault.SolverFailed, "The flow did not converge, even with little inertia: the mesh is too coarse for the passages, or the flow is far from laminar. Put at least three elements across each passage.")}
 	case d.Reynolds/math.Sqrt(d.Share) > flow.LaminarLimit:
 		return fault.New(fault.SolverFailed, "The flow is not laminar: its Reynolds number is %.0f or more, and the limit is %d. Proofload has no model of turbulence, so check the flow rate, viscosity and units.", d.Reynolds/math.Sqrt(d.Share), flow.LaminarLimit)
+	case len(p.Inlets) == 0:
+		return coarseError{fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f. A passage that widens regains pressure, so given pressures may allow no steady flow: make the inlet a flow-rate and read its pressure. A finer mesh may also converge.", d.Reynolds)}
 	}
 	return coarseError{fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)}
 }

@@ -78,7 +78,9 @@ func (μ friction) Flux(g []fem.Gradient) {
 }
 
 func (k law) Respond(p *fem.Points, u *[3]fem.Nodal) {
-	p.Force = [3]fem.Nodal{}
+	for i := range p.Force {
+		clear(p.Force[i][:10])
+	}
 	p.Scratch = k.carry // a copy streams in from memory far faster than the kernel's own loads
 	convect(&p.Force, &p.Gradient, (*moments)(&p.Scratch))
 	if k.has.newton {
