@@ -83,10 +83,12 @@ func (s Sizing) On(e *Entity, t *Tile) float64 {
 	if t.Wall < t.Radius { // the facets of a curved wall must stay clear of its other side
 		wall = min(wall, math.Sqrt(2.5*t.Wall*t.Radius))
 	}
-	size = min(size, max(s.MaxSize/50, wall))
+	size = min(size, max(s.MaxSize/20, wall))
 	// A hole or a pin closes up with fewer than six elements round it.
 	switch {
-	case e.Closure > 0.7:
+	case e.Closure > 0.25 && e.Type == "cone", e.Closure > 0.7 && e.Radius > 0:
+		size = min(size, max(t.Radius, s.MaxSize/300))
+	case e.Closure > 0.7: // a spline's tight bend need not be all of its way round
 		size = min(size, max(t.Radius, math.Sqrt(e.Measure/1500)))
 	case e.Closure > 0.25:
 		size = min(size, max(t.Radius, math.Sqrt(e.Measure/120)))

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/cad/gmsh"
@@ -53,6 +54,11 @@ func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
 		}
 	}
 	note("described %d faces", len(m.Of(2)))
+	patience := time.Duration(120+len(m.Of(2))) * time.Second
+	k.watch.start(patience, func() *fault.Error {
+		return fault.New(fault.ProcessFailed, "Bonding the solids stalled for %v. Unite or simplify them in CAD, or leave some out with model.exclude.", patience)
+	})
+	defer k.watch.stop()
 	if err := gmsh.Try(func() { k.bond(m, path) }); err != nil {
 		m.Assembly = cad.Assembly{Failure: err.Error()}
 	}

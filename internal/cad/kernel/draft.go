@@ -28,7 +28,7 @@ func (k *kernel) openFor(path string, m *cad.Model) (origins, error) {
 }
 
 // draft reads the mesh out of Gmsh. Raising the order there is slow, so it is
-// done on curved faces and edges alone; mesh.Build halves the straight edges.
+// done on curved edges and analytic faces alone; mesh.Build halves the straight edges.
 func (k *kernel) draft(o origins) mesh.Draft {
 	d := mesh.Draft{Points: k.points()}
 	add := func(patches *[]mesh.Patch, e gmsh.Entity, p mesh.Patch) {
@@ -49,11 +49,15 @@ func (k *kernel) draft(o origins) mesh.Draft {
 	var curved []gmsh.Entity
 	for _, face := range k.Entities(2) {
 		// All pieces of a face must be alike in having normals.
-		if slices.ContainsFunc(o.of(face), func(origin cad.Origin) bool { return o.Find(2, origin.Tag).Type != "plane" }) {
-			curved = append(curved, face)
-		} else {
+		switch {
+		case !slices.ContainsFunc(o.of(face), func(origin cad.Origin) bool { return o.Find(2, origin.Tag).Type != "plane" }):
 			flat = append(flat, face)
 			add(&d.Faces, face, k.patch(face, nil))
+		case typeNames[k.Type(face)] == "bspline":
+			flat = append(flat, face)
+			add(&d.Faces, face, k.drape(k.patch(face, nil), d.Points))
+		default:
+			curved = append(curved, face)
 		}
 	}
 	k.ClearMesh(flat...)
@@ -78,6 +82,30 @@ func (k *kernel) draft(o origins) mesh.Draft {
 		slices.SortStableFunc(patches, func(a, b mesh.Patch) int { return a.Tag - b.Tag })
 	}
 	return d
+}
+
+// drape gives the linear facets of a face their middles and normals. On a large spline
+// Gmsh takes a millisecond for each.
+func (k *kernel) drape(p mesh.Patch, points []geom.Vec) mesh.Patch {
+	foot, places := cad.Foot{Dimension: 2, Tag: p.Tag}, map[[2]int32]int{}
+	var nodes []int
+	for corners := range slices.Chunk(p.Corners, 3) {
+		for _, ends := range slices.Concat([][2]int{{0, 0}, {1, 1}, {2, 2}}, mesh.CellEdges[:3]) {
+			a, b := corners[ends[0]], corners[ends[1]]
+			key := [2]int32{min(a, b), max(a, b)}
+			if _, known := places[key]; !known {
+				places[key], foot.Points = len(foot.Points), append(foot.Points, points[a].Mid(points[b]))
+			}
+			nodes = append(nodes, places[key])
+		}
+	}
+	k.land(&foot)
+	for i, node := range nodes {
+		if p.Normals = append(p.Normals, foot.Normals[node]); i%6 >= 3 {
+			p.Middles = append(p.Middles, foot.Points[node])
+		}
+	}
+	return p
 }
 
 // points returns the nodes in metres, indexed by tag.
@@ -108,7 +136,7 @@ func (k *kernel) patch(e gmsh.Entity, points []geom.Vec) mesh.Patch {
 		}
 	}
 	if e.Dim == 2 && points != nil && len(nodes) > 0 {
-		normals := k.normals(e)
+		normals := k.normals(e, points)
 		for _, tag := range nodes {
 			p.Normals = append(p.Normals, normals[tag])
 		}

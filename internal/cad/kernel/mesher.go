@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -20,21 +21,25 @@ const (
 // attempts runs from the fastest way to mesh to the most forgiving. Each has a scale
 // of its own for the sizes, since a mesher that fails often does so by chance.
 var attempts = [cad.Attempts]struct{ surface, volume, scale float64 }{
-	{frontal, hxt, 1}, {meshAdapt, delaunay, 0.97}, {planar, delaunay, 0.8},
+	{frontal, hxt, 1}, {planar, delaunay, 0.97}, {meshAdapt, delaunay, 0.8},
 }
 
 // mesher makes one attempt at a mesh of the open model.
 type mesher struct {
 	*kernel
 	origins
-	sizing cad.Sizing
-	sizes  *sizes
-	mended map[gmsh.Entity]bool // faces that have been given another algorithm
+	sizing  cad.Sizing
+	sizes   *sizes
+	suspect *facet               // a flaw that could not be mended
+	mended  map[gmsh.Entity]bool // faces that have been given another algorithm
 }
 
 func (k *kernel) mesh(request cad.Request) (built *mesh.Mesh, err error) {
 	way, s := attempts[request.Attempt], *request.Sizing
-	s.MaxSize *= way.scale
+	if s.MaxSize *= way.scale; request.Attempt > 0 && s.PerCircle == 0 {
+		// An even size has failed, so let it follow the part's features.
+		s.PerCircle, s.Stretch, s.MinSize = 12, 10, max(s.MinSize, s.MaxSize/3)
+	}
 	m := mesher{kernel: k, sizing: s, sizes: newSizes(request.Model, s), mended: map[gmsh.Entity]bool{}}
 	if m.origins, err = k.openFor(request.STEP, request.Model); err != nil {
 		return nil, err
@@ -70,9 +75,12 @@ func (k *kernel) mesh(request cad.Request) (built *mesh.Mesh, err error) {
 // fault names the place where the mesher last worked. It does not call Gmsh.
 func (m *mesher) fault(what string) *fault.Error {
 	e, at := m.watch.place()
+	if m.suspect != nil {
+		e, at = m.suspect.face, m.suspect.Centre()
+	}
 	where := ""
 	if origins := m.of(e); e.Dim == 2 && len(origins) > 0 {
-		where = " on face " + m.Find(2, origins[0].Tag).String()
+		where = fmt.Sprintf(" near %s, on face %v", at.Place(), m.Find(2, origins[0].Tag))
 	} else if e.Dim > 0 {
 		faces, _ := m.Select(cad.Filter{Dimension: 2, Near: &at})
 		where = fmt.Sprintf(" near %s, by face %v", at.Place(), faces[0])
@@ -86,6 +94,7 @@ func (m *mesher) configure() {
 		s.MinSize = min(s.MinSize, r.Size)
 	}
 	options := gmsh.Options{
+		"Mesh.AlgorithmSwitchOnFailure": 0, "Mesh.AngleToleranceFacetOverlap": leastDegrees, "Mesh.MeshOnlyVisible": 0,
 		"Mesh.Renumber": 0, "Mesh.MeshOnlyEmpty": 0, "Mesh.MeshSizeFromCurvature": 0, "Mesh.MeshSizeMax": s.MaxSize * millimetres,
 		"Mesh.MeshSizeMin": s.MinSize * millimetres, "Mesh.MeshSizeExtendFromBoundary": 1, "Mesh.LcIntegrationPrecision": 1e-9,
 	}
@@ -112,25 +121,45 @@ func (m *mesher) generate(dim int) {
 	note("meshed dimension %d", dim)
 }
 
-// rounds meshes, and does so again with smaller elements wherever the last were too
-// large to follow the shape.
+// rounds meshes the faces, again and again with smaller elements wherever the last were
+// too large to follow the shape, and then fills the solids.
 func (m *mesher) rounds() (*mesh.Mesh, error) {
-	const surfaceRounds = 6
-	for round := 0; ; round++ {
+	const askewRounds, mostRounds, mostAdded = 2, 10, 60_000
+	var s surface
+	for round, first := 0, 0; ; round++ {
 		m.Set(gmsh.Options{"Mesh.MeshOnlyEmpty": 0})
 		m.ClearMesh()
-		m.generate(1)
 		m.generate(2)
 		m.mendFaces()
-		flaws := m.flaws()
-		note("%d facets are askew or cross others", len(flaws))
-		if len(flaws) == 0 || round == surfaceRounds {
+		s = m.inspect()
+		note("%d of %d facets are askew or cross others", len(s.flaws), s.facets)
+		if first = cmp.Or(first, s.facets); len(s.flaws) == 0 || round >= askewRounds && !s.crossing {
 			break
 		}
-		m.shrink(flaws)
+		if round == mostRounds || s.facets > first+mostAdded {
+			// Gmsh may yet cope. If it does not, this is the place to name.
+			m.suspect = &s.flaws[len(s.flaws)-1]
+			break
+		}
+		m.shrink(s.flaws)
 	}
-	m.generate(3)
+	if s.entangled {
+		// Facets on the two sides of a fine clearance cross, which does no harm if the
+		// mesher sees one solid at a time.
+		solids := m.Gmsh.Entities(3)
+		m.Set(gmsh.Options{"Mesh.MeshOnlyVisible": 1, "Mesh.MeshOnlyEmpty": 1})
+		for i := range solids {
+			m.Show(solids, false)
+			m.Show(solids[i:i+1], true)
+			m.generate(3)
+		}
+		m.Show(solids, true)
+		m.Set(gmsh.Options{"Mesh.MeshOnlyVisible": 0})
+	} else {
+		m.generate(3)
+	}
 	d := m.draft(m.origins)
 	note("curved the faces")
+	defer note("built the mesh")
 	return mesh.Build(d, 2)
 }

@@ -37,8 +37,9 @@ func (k *kernel) land(foot *cad.Foot) {
 type chart struct {
 	*gmsh.Gmsh
 	gmsh.Entity
-	lo, hi []float64
-	grid   []site
+	lo, hi  []float64
+	grid    []site
+	spacing float64 // the farthest that the entity gets from its grid
 	*geom.Hierarchy
 }
 
@@ -68,6 +69,14 @@ func (k *kernel) chart(e gmsh.Entity) *chart {
 		}
 		c.evaluate(c.grid)
 		was := n
+		c.spacing = 0
+		for _, s := range c.grid {
+			reach := 0.0
+			for d := range c.lo {
+				reach += s.tangent[d].Norm() * (c.hi[d] - c.lo[d]) / float64(2*n[d])
+			}
+			c.spacing = max(c.spacing, reach)
+		}
 		for d, stride := range []int{1, was[0]}[:e.Dim] {
 			for i, s := range c.grid {
 				if i/stride%was[d] == 0 || n[0]*n[1] > 10_000 || n[d] > 500 {
@@ -107,33 +116,48 @@ func (c *chart) evaluate(sites []site) {
 	}
 }
 
-// nearest returns the site that is nearest to each point. It descends from the
-// nearest few of the grid, since one may lie across a seam or on the next turn of a coil.
-func (c *chart) nearest(points []geom.Vec) []site {
-	starts := 4
-	if len(c.grid) <= 25 { // nearly flat
-		starts = 1
+// apart reports whether two sites are far from each other along the entity.
+func (c *chart) apart(a, b *site) bool {
+	for d := range c.lo {
+		if math.Abs(a.u[d]-b.u[d]) > 0.3*(c.hi[d]-c.lo[d]) || a.tangent[d].Dot(b.tangent[d]) < 0 {
+			return true
+		}
 	}
+	return false
+}
+
+// nearest returns the site that is nearest to each point. It descends from several places
+// on the grid, since the nearest may lie across a seam or on the other side of a thin blade.
+func (c *chart) nearest(points []geom.Vec) []site {
+	const mostStarts = 4
 	var sites []site
 	var targets []geom.Vec
-	for _, p := range points {
-		beyond := -1.0
-		for range starts {
-			i, distance := c.Least(math.Inf(1), func(b geom.Box) float64 { return b.Distance(p) }, func(i int) float64 {
-				// The factor tells equal distances apart.
-				if d := c.grid[i].at.Sub(p).Norm() * (1 + 1e-13*float64(i)); d > beyond {
-					return d
+	var owners []int
+	for k, p := range points {
+		for first, limit := len(sites), math.Inf(1); len(sites) < first+mostStarts; {
+			i, distance := c.Least(limit, func(b geom.Box) float64 { return b.Distance(p) }, func(i int) float64 {
+				for j := range sites[first:] {
+					if !c.apart(&c.grid[i], &sites[first+j]) {
+						return math.Inf(1)
+					}
 				}
-				return math.Inf(1)
+				return c.grid[i].at.Sub(p).Norm()
 			})
-			sites, targets, beyond = append(sites, c.grid[max(i, 0)]), append(targets, p), distance
+			if i < 0 {
+				break
+			}
+			// A sheet that comes nearer than this has a site within a step more.
+			sites, targets, owners, limit = append(sites, c.grid[i]), append(targets, p), append(owners, k), min(limit, distance+c.spacing)
 		}
 	}
 	c.descend(sites, targets)
 	best := make([]site, len(points))
+	for k, p := range points {
+		best[k].at = p // for one that is not a number
+	}
 	for i, s := range sites {
-		if p := i / starts; i%starts == 0 || s.at.Sub(points[p]).Norm() < best[p].at.Sub(points[p]).Norm() {
-			best[p] = s
+		if k := owners[i]; i == 0 || k != owners[i-1] || s.at.Sub(points[k]).Norm() < best[k].at.Sub(points[k]).Norm() {
+			best[k] = s
 		}
 	}
 	return best

@@ -13,6 +13,7 @@ import (
 // sizes is the field h(x) = min over sources of size + growth × distance, in metres.
 type sizes struct {
 	largest float64
+	tips    []tip
 	sources []geom.Triangle
 	wanted  []float64
 	last    int             // the source that last decided
@@ -24,6 +25,7 @@ func newSizes(m *cad.Model, s cad.Sizing) *sizes {
 	f := &sizes{largest: s.MaxSize}
 	for i := range m.Entities {
 		e := &m.Entities[i]
+		f.sharpen(e)
 		wanted := make([]float64, len(e.Tiles))
 		for k := range e.Tiles {
 			wanted[k] = s.On(e, &e.Tiles[k])
@@ -56,13 +58,51 @@ func newSizes(m *cad.Model, s cad.Sizing) *sizes {
 	return f
 }
 
+// tip is the end of a slender cone. Whatever the size, near enough to the apex fewer than
+// three elements fit round it, and they fold flat. So it is left as one fan of needles.
+type tip struct {
+	apex  geom.Vec
+	reach float64
+}
+
+// sharpen notes the tip of a face, if it has one, and puts enough elements round the rest.
+func (f *sizes) sharpen(e *cad.Entity) {
+	if e.Type != "cone" || len(e.Triangles) == 0 || math.Abs(e.Triangles[0].Area().Unit().Dot(e.Axis)) > 0.5 {
+		return
+	}
+	size := e.Bounds.Size().Norm()
+	for _, t := range e.Triangles {
+		for _, p := range t {
+			if p.Sub(e.Origin).Across(e.Axis).Norm() < 1e-6*size {
+				f.tips = append(f.tips, tip{p, min(f.largest/2, size/4)})
+				for _, tile := range e.Tiles {
+					f.add(tile.Triangle, 0.7*tile.Radius)
+				}
+				return
+			}
+		}
+	}
+}
+
 func (f *sizes) add(source geom.Triangle, size float64) {
-	if size < f.largest {
+	if size < f.largest && f.tipAt(source.Centre()) == nil {
 		f.sources, f.wanted, f.nest = append(f.sources, source), append(f.wanted, size), nil
 	}
 }
 
+func (f *sizes) tipAt(p geom.Vec) *tip {
+	for i, t := range f.tips {
+		if p.Sub(t.apex).Norm() < t.reach {
+			return &f.tips[i]
+		}
+	}
+	return nil
+}
+
 func (f *sizes) at(p geom.Vec) float64 {
+	if f.tipAt(p) != nil {
+		return f.largest
+	}
 	if f.nest == nil {
 		f.nest = geom.Nest(f.sources, f.wanted)
 	}

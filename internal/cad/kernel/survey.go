@@ -15,7 +15,9 @@ func (k *kernel) survey(m *cad.Model) {
 	size := m.Bounds().Size().Norm()
 	for i := range m.Of(1) {
 		e := &m.Of(1)[i]
-		e.Width = e.Measure
+		if e.Width = e.Measure; e.Width < 1e-9*size { // a pole
+			continue
+		}
 		for j, t := range e.Triangles {
 			tile := cad.Tile{Triangle: t, Radius: math.Inf(1), Wall: math.Inf(1)}
 			if other := e.Triangles[max(j, 1)%len(e.Triangles)]; len(e.Triangles) > 1 {
@@ -52,18 +54,24 @@ func (k *kernel) survey(m *cad.Model) {
 
 // tile appends the pieces of a triangle, which are smaller where the wall is thin.
 func (s skin) tile(tiles []cad.Tile, t geom.Triangle, size float64) []cad.Tile {
-	for range 2 {
-		if longest(t[:]...) > t[0].Sub(t[1]).Norm() {
-			t = geom.Triangle{t[1], t[2], t[0]}
-		}
-	}
 	if length := longest(t[:]...); length < size/12 {
 		if wall := s.wall(t, size); length < max(size/50, 20*wall) {
 			return append(tiles, cad.Tile{Triangle: t, Radius: math.Inf(1), Wall: wall})
 		}
 	}
+	a, b := halves(t)
+	return s.tile(s.tile(tiles, a, size), b, size)
+}
+
+// halves cuts a triangle at the middle of its longest side.
+func halves(t geom.Triangle) (a, b geom.Triangle) {
+	for range 2 {
+		if longest(t[:]...) > t[0].Sub(t[1]).Norm() {
+			t = geom.Triangle{t[1], t[2], t[0]}
+		}
+	}
 	middle := t[0].Mid(t[1])
-	return s.tile(s.tile(tiles, geom.Triangle{t[0], middle, t[2]}, size), geom.Triangle{middle, t[1], t[2]}, size)
+	return geom.Triangle{t[0], middle, t[2]}, geom.Triangle{middle, t[1], t[2]}
 }
 
 // longest returns the longest side of a polygon.
@@ -90,6 +98,19 @@ func (s skin) wall(t geom.Triangle, size float64) float64 {
 func (k *kernel) curve(face *cad.Entity) {
 	switch face.Type {
 	case "plane":
+	case "cone":
+		// The radius falls to nothing at a tip, so the tiles must shrink with it.
+		across := func(p geom.Vec) float64 { return p.Sub(face.Origin).Across(face.Axis).Norm() }
+		for i := 0; i < len(face.Tiles); i++ {
+			t := &face.Tiles[i]
+			radii := []float64{across(t.Triangle[0]), across(t.Triangle[1]), across(t.Triangle[2])}
+			t.Radius = (slices.Min(radii) + slices.Max(radii)) / 2 / max(0.05, t.Area().Unit().Across(face.Axis).Norm())
+			if slices.Max(radii) > 1.5*slices.Min(radii) && longest(t.Triangle[:]...) > face.Bounds.Size().Norm()/300 {
+				other := *t
+				t.Triangle, other.Triangle = halves(t.Triangle)
+				face.Tiles, i = append(face.Tiles, other), i-1
+			}
+		}
 	case "cylinder", "sphere":
 		for i := range face.Tiles {
 			face.Tiles[i].Radius = face.Radius

@@ -73,7 +73,10 @@ func (k *kernel) fillGaps(faces []cad.Entity, size float64) {
 	_ = gmsh.Try(func() {
 		k.Show(k.Entities(3), false)
 		k.Show(gaps, true)
-		k.Set(gmsh.Options{"Mesh.MeshOnlyVisible": 1, "Mesh.MeshSizeFromCurvature": 32, "Mesh.MeshSizeMax": size / 10, "Mesh.MeshSizeMin": size / 200})
+		k.Set(gmsh.Options{
+			"Mesh.MeshOnlyVisible": 1, "Mesh.MeshSizeFromCurvature": 20, "Mesh.MeshSizeMax": size / 10, "Mesh.MeshSizeMin": size / 100,
+			"Mesh.Algorithm": frontal, "Mesh.AlgorithmSwitchOnFailure": 0, "Mesh.MeshSizeExtendFromBoundary": 1, "Mesh.LcIntegrationPrecision": 1e-3, "Mesh.MeshOnlyEmpty": 0,
+		})
 		k.Generate(2)
 		points := k.points()
 		for i, face := range bare {
