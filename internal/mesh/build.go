@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/geom"
@@ -35,7 +36,8 @@ type Patch struct {
 // Build makes a mesh of the given order in which no cell is inside out.
 //
 // Where curving spoils a cell, inner nodes are moved; if that is not enough, the cell is
-// divided so that there are more of them; and only then is the boundary flattened.
+// divided so that there are more of them; and only then is the boundary flattened. Slivers
+// get the first two remedies.
 func Build(d Draft, order int) (*Mesh, error) {
 	const divisions = 4
 	for round := 0; ; round++ {
@@ -43,10 +45,21 @@ func Build(d Draft, order int) (*Mesh, error) {
 		if err != nil {
 			return nil, err
 		}
-		bad, u := b.tangled()
+		if order == 1 {
+			return b.Mesh, nil
+		}
+		repair := sync.OnceValue(b.untangler)
+		if flat := b.those(b.flat); flat != nil {
+			if slivers := repair().inflate(flat); round == 0 && len(slivers) > 0 {
+				d = repair().divide(d, slivers, b.points())
+				continue
+			}
+		}
+		bad := b.those(func(c int) bool { return b.Validity(c) < leastValidity })
 		if bad == nil {
 			return b.Mesh, nil
 		}
+		u := repair()
 		// Pinned cells are divided before any effort goes into the others.
 		if pinned := slices.DeleteFunc(slices.Clone(bad), func(c int32) bool { return !u.pinned(c) }); round < divisions/2 && len(pinned) > 0 {
 			bad = pinned

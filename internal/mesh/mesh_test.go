@@ -9,6 +9,7 @@ import (
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/mesh/meshtest"
+	"github.com/proofload/proofload/internal/near"
 )
 
 // A thin tube on a coarse mesh bulges through its own cells.
@@ -48,5 +49,21 @@ func TestEncoding(t *testing.T) {
 	}
 	if back, err := mesh.Decode(&buffer); err != nil || !reflect.DeepEqual(back, m) {
 		t.Errorf("the mesh came back changed: %v", err)
+	}
+}
+
+// Two pyramids stand on a square that is bent by a millionth, with a sliver between them.
+func TestSliverIsRemoved(t *testing.T) {
+	d := mesh.Draft{
+		Points: []geom.Vec{{1, 0, 0}, {-1, 0, 0}, {0, 1, 1e-6}, {0, -1, 1e-6}, {0, 0, 1}, {0, 0, -1}},
+		Solids: []mesh.Patch{{Tag: 1, Corners: []int32{0, 1, 3, 2, 0, 2, 3, 4, 1, 3, 2, 4, 0, 1, 2, 5, 1, 0, 3, 5}}},
+		Faces:  []mesh.Patch{{Tag: 1, Corners: []int32{0, 2, 4, 2, 1, 4, 1, 3, 4, 3, 0, 4, 0, 2, 5, 2, 1, 5, 1, 3, 5, 3, 0, 5}}},
+	}
+	m, err := mesh.Build(d, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if near.Relative(t, "the volume", fem.Measure(m, m.Body()), 4.0/3, 1e-9); m.Flatness() < 0.05 {
+		t.Errorf("the flatness is %g", m.Flatness())
 	}
 }

@@ -71,27 +71,48 @@ func (m *Mesh) invalid(cells []int32) []int32 {
 	return slices.DeleteFunc(slices.Clone(cells), func(c int32) bool { return m.Validity(int(c)) >= leastValidity })
 }
 
-// tangled returns the cells whose Validity is too low, and if there are any, the means
-// to repair them.
-func (m *Mesh) tangled() (bad []int32, u untangler) {
-	bad = slices.Concat(par.Map(m.CellCount(), 4096, func(lo, hi int) (bad []int32) {
+// those returns the cells that pass a test.
+func (m *Mesh) those(test func(c int) bool) []int32 {
+	return slices.Concat(par.Map(m.CellCount(), 4096, func(lo, hi int) (cells []int32) {
 		for c := lo; c < hi; c++ {
-			if m.Validity(c) < leastValidity {
-				bad = append(bad, int32(c))
+			if test(c) {
+				cells = append(cells, int32(c))
 			}
 		}
-		return bad
+		return cells
 	})...)
-	if len(bad) == 0 {
-		return nil, u
+}
+
+func (m *Mesh) flat(c int) bool { return m.shape(c) < 3e-3 }
+
+// sliver reports whether cell c is nearly flat although none of its facets is small:
+// a chance of the mesher's, and not the mark of a thin part.
+func (m *Mesh) sliver(c int) bool {
+	e := m.straight(m.Cell(c))
+	least := min(e[0].Cross(e[1]).Norm(), e[1].Cross(e[2]).Norm(), e[2].Cross(e[0]).Norm(), e[1].Sub(e[0]).Cross(e[2].Sub(e[0])).Norm())
+	return m.flat(c) && least > 30*m.shape(c)*max(e[0].Dot(e[0]), e[1].Dot(e[1]), e[2].Dot(e[2]))
+}
+
+// inflate moves the inner corners of flat cells, and returns those that are still slivers.
+func (u untangler) inflate(flat []int32) []int32 {
+	for _, c := range flat {
+		for _, v := range u.Cell(int(c))[:4] {
+			if !u.fixed[v] && u.flat(int(c)) {
+				u.move(v, u.straight(u.Cell(int(c)))[0].Norm()/2)
+			}
+		}
 	}
-	u = untangler{m, graph.Incidence(len(m.Nodes), m.Cells, 10, 10), make([]bool, len(m.Nodes))}
+	return slices.DeleteFunc(flat, func(c int32) bool { return !u.sliver(int(c)) })
+}
+
+func (m *Mesh) untangler() untangler {
+	u := untangler{m, graph.Incidence(len(m.Nodes), m.Cells, 10, 10), make([]bool, len(m.Nodes))}
 	for _, f := range slices.Concat(m.Faces, m.Covered) {
 		for _, n := range f.Facets {
 			u.fixed[n] = true
 		}
 	}
-	return bad, u
+	return u
 }
 
 // pinned reports whether the boundary alone makes cell c invalid: it has a corner whose
