@@ -79,8 +79,12 @@ func TestBondedFacesKeepTheirTags(t *testing.T) {
 	}
 	near.Relative(t, "the interface", m.Interfaces[0].Area, 100e-6*π, 1e-6)
 	built := meshOf(t, m, path, m.SizingFor(2, 2000))
+	bore := mesh.Region{Dimension: 2, Tags: m.Interfaces[0].Faces[:1], Whole: true}
+	refined := meshOf(t, m, path, cad.Sizing{MaxSize: 0.005, Refine: []cad.Refinement{{Region: bore, Size: 0.001}}})
+	// A facet of that size has an area of √3/4 mm².
+	near.Relative(t, "the facets in the bore", float64(len(refined.Simplices(bore))/6), 100*π/0.433, 0.3)
 	split, _ := fem.NewSpace(built).Split()
-	for _, grid := range []*mesh.Mesh{built, split} {
+	for _, grid := range []*mesh.Mesh{built, split, refined} {
 		for _, e := range slices.Concat(m.Of(1), m.Of(2)) {
 			measure, centre := fem.Centroid(grid, mesh.Region{Dimension: e.Dimension, Tags: []int{e.Tag}, Whole: true})
 			near.Relative(t, "the measure of "+e.String(), measure, e.Measure, 1e-3)

@@ -133,12 +133,17 @@ func (m *Mesh) straight(nodes []int32) geom.Mat {
 	return geom.Mat{m.Nodes[nodes[1]].Sub(origin), m.Nodes[nodes[2]].Sub(origin), m.Nodes[nodes[3]].Sub(origin)}
 }
 
+// FlatError is the place of a cell of a draft that is flat or inside out.
+type FlatError geom.Vec
+
+func (e FlatError) Error() string { return "a flat or inverted element at " + geom.Vec(e).Place() }
+
 // orient refuses cells that are flat or turned against the mesher's convention.
 func (m *Mesh) orient() error {
 	for c := range m.CellCount() {
 		e := m.straight(m.Cell(c))
 		if !(e.Det() > 1e-10*e[0].Norm()*e[1].Norm()*e[2].Norm()) {
-			return fault.New(fault.BadMesh, "The mesher left a flat or inverted element at %s.", m.Nodes[m.Cell(c)[0]].Place())
+			return FlatError(m.Nodes[m.Cell(c)[0]])
 		}
 	}
 	return nil

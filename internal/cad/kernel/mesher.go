@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,12 +63,16 @@ func (k *kernel) mesh(request cad.Request) (built *mesh.Mesh, err error) {
 		}
 		return nil, m.fault("failed (" + failure.Error() + ")")
 	}
-	// A cell with next to no volume costs the solver most of its digits.
-	if err == nil && request.Attempt < cad.Attempts-1 && built.Flatness() < 1e-7 {
-		err = fault.New(fault.BadMesh, "The mesher left a nearly flat element.")
+	if place, flat := errors.AsType[mesh.FlatError](err); flat {
+		k.watch.at(gmsh.Entity{Dim: 3}, geom.Vec(place))
+		return nil, m.fault("left a flat or inverted element")
 	}
 	if err != nil {
 		return nil, fault.New(fault.BadMesh, "%s Try another maxSize, or heal the part in CAD.", fault.From(err).Message)
+	}
+	// A cell with next to no volume costs the solver most of its digits.
+	if request.Attempt < cad.Attempts-1 && built.Flatness() < 1e-7 {
+		return nil, fault.New(fault.ProcessFailed, "The mesher left a nearly flat element. Try another maxSize, or heal the part in CAD.")
 	}
 	return built, nil
 }
@@ -115,6 +120,7 @@ func (m *mesher) configure() {
 func (m *mesher) generate(dim int) {
 	// That takes some 20 µs a cell, and up to 20 ms for a spline face.
 	patience := time.Duration((4 + m.Cells(m.sizing)/3000 + float64(len(m.Of(2)))/25) * float64(time.Second))
+	m.watch.at(gmsh.Entity{}, geom.Vec{}) // where the last stage ended says nothing of this one
 	m.watch.start(patience, func() *fault.Error { return m.fault("stalled") })
 	m.Generate(dim)
 	m.watch.stop()
