@@ -50,7 +50,10 @@ type Set struct {
 }
 
 // Material is isotropic. What is zero is left out.
-type Material struct{ Young, Poisson, Density, Conductivity float64 }
+type Material struct {
+	Young, Poisson, Density float64
+	Conductivity            geom.Vec // along each axis
+}
 
 // Held is a node with Span·u = Value. A temperature is the first component.
 type Held struct {
@@ -215,8 +218,8 @@ func (w *writer) materials() {
 		if m.Density > 0 {
 			w.line("*DENSITY\n%s", number(m.Density))
 		}
-		if m.Conductivity > 0 {
-			w.line("*CONDUCTIVITY\n%s", number(m.Conductivity))
+		if k := m.Conductivity; k[0] > 0 {
+			w.line("*CONDUCTIVITY,TYPE=ORTHO\n%s,%s,%s", number(k[0]), number(k[1]), number(k[2]))
 		}
 		w.line("*SOLID SECTION,ELSET=SOLID%d,MATERIAL=MATERIAL%[1]d", tag)
 	}

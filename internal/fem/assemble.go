@@ -80,19 +80,22 @@ func (a *Operator) diagonal() []float64 {
 			for k := range b.nodes {
 				block := b.block(w, n, k)
 				for l, node := range b.nodes[k][:b.count] {
-					inertia := 0.0
-					for _, term := range b.masses {
-						inertia += term.diagonal(k, l)
-					}
 					for c := range n {
 						row := blocks[(int(node)*n+c)*n:][:n]
 						for d := range row {
 							row[d] += block[c][d][l]
 						}
-						row[c] += inertia
+						for _, term := range b.masses {
+							row[c] += term.diagonal(k, c, l)
+						}
 					}
 				}
 			}
+		}
+	})
+	a.eachEntry(func(row, column int32, value float64) {
+		if row == column {
+			blocks[row] += value
 		}
 	})
 	return blocks
@@ -187,6 +190,7 @@ func (a *Operator) assemble(pattern graph.Graph, rows []int32) *linalg.Sparse {
 			}
 		}
 	})
+	a.assembleJoints(m)
 	return m
 }
 

@@ -16,6 +16,7 @@ type Support struct {
 	Axes   [3]bool                   // the components that are held; a scalar is the first
 	Value  func(x geom.Vec) geom.Vec // at which they are held; nil is zero
 	Normal bool                      // instead, hold the component normal to the faces at zero
+	Along  geom.Vec                  // with Normal, a further direction that is held
 }
 
 // ConflictError says that two supports, given by index, hold a node at
@@ -88,7 +89,9 @@ func (s Support) directions(m *mesh.Mesh, tag int, visit func(node int32, direct
 		normals = slices.Repeat([]geom.Vec{area.Unit().Tidy(1)}, len(nodes))
 	}
 	for i, node := range nodes {
-		visit(node, normals[i], 0)
+		if visit(node, normals[i], 0); s.Along != (geom.Vec{}) {
+			visit(node, s.Along, 0)
+		}
 	}
 }
 

@@ -194,3 +194,15 @@ func (p *Point) SurfaceSlopes(m *mesh.Mesh) []geom.Vec {
 	}
 	return slopes
 }
+
+// Carry interpolates a scalar field onto a mesh of the same cells in another order.
+func Carry(from, to *mesh.Mesh, field []float64) []float64 {
+	carried := make([]float64, len(to.Nodes))
+	for k, λ := range mesh.Places(3, to.Order) {
+		shape := ShapeAt(3, from.Order, λ)
+		for c := range to.CellCount() {
+			shape.Interpolate(carried[to.Cell(c)[k]:][:1], field, from.Cell(c))
+		}
+	}
+	return carried
+}

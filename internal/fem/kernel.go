@@ -38,7 +38,7 @@ type kernel interface {
 // massKernel treats each component alike.
 type massKernel interface {
 	kernel
-	diagonal(node, l int) float64
+	diagonal(node, component, l int) float64
 }
 
 // metric is √w ∂λᵢ/∂xⱼ at a quadrature point, indexed [i][j], where w is the volume

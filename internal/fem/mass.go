@@ -3,12 +3,22 @@ package fem
 import (
 	"simd"
 
+	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/lane"
 	"github.com/proofload/proofload/internal/par"
 )
 
 // AddFilm adds ∫ c u·v over faces. It calls c from several threads.
 func (a *Operator) AddFilm(faces []int, c func(*Point) float64) {
+	a.addFacets(faces, c, geom.Vec{1, 1, 1})
+}
+
+// AddSprings adds ∫ Σ kᵢ uᵢ vᵢ over faces.
+func (a *Operator) AddSprings(faces []int, k geom.Vec) {
+	a.addFacets(faces, func(*Point) float64 { return 1 }, k)
+}
+
+func (a *Operator) addFacets(faces []int, c func(*Point) float64, factors geom.Vec) {
 	facets, size, rule := make([][]int32, len(a.chunks)), a.FacetSize(), NewRule(2, a.Order, 2*a.Order)
 	for _, tag := range faces {
 		face := a.Face(tag)
@@ -19,7 +29,7 @@ func (a *Operator) AddFilm(faces []int, c func(*Point) float64) {
 	par.For(len(a.chunks), func(i int) {
 		batches := pack(facets[i], size)
 		for k, term := range a.weigh(2, &rule, facets[i], c) {
-			batches[k].masses = []massKernel{term}
+			term.factors, batches[k].masses = factors, []massKernel{term}
 		}
 		a.batches[i] = append(a.batches[i], batches...)
 	})
@@ -30,7 +40,7 @@ func (a *Operator) weigh(dimension int, rule *Rule, simplices []int32, c func(*P
 	points, at := len(rule.Weights), 0
 	rule.walk(a.Mesh, dimension, simplices, func(p *Point) {
 		if at%(points*lane.Count) == 0 {
-			terms = append(terms, &mass{rule, make([]lane.Pack, points)})
+			terms = append(terms, &mass{rule, make([]lane.Pack, points), geom.Vec{1, 1, 1}})
 		}
 		terms[len(terms)-1].weights[at%points][at/points%lane.Count] = c(p) * p.Weight
 		at++
@@ -65,6 +75,7 @@ func (a *Operator) AddMass(c []float64) {
 type mass struct {
 	rule    *Rule
 	weights []lane.Pack // c times the weight of each point
+	factors geom.Vec    // on c, by component
 }
 
 func (k *mass) apply(w *workspace, components int) {
@@ -72,18 +83,20 @@ func (k *mass) apply(w *workspace, components int) {
 		for q := range k.weights {
 			interpolate(&w.product[q], &w.u[c], k.rule.Shapes[q].N, &k.weights[q])
 		}
+		f := k.factors[c]
+		factor := lane.Pack{f, f, f, f, f, f, f, f}
 		for q := range k.weights {
-			test(&w.r[c], &w.product[q], k.rule.Shapes[q].N, &ones)
+			test(&w.r[c], &w.product[q], k.rule.Shapes[q].N, &factor)
 		}
 	}
 }
 
-func (k *mass) diagonal(node, l int) (sum float64) {
+func (k *mass) diagonal(node, c, l int) (sum float64) {
 	for q := range k.weights {
 		n := k.rule.Shapes[q].N[node]
 		sum += k.weights[q][l] * n * n
 	}
-	return sum
+	return k.factors[c] * sum
 }
 
 // interpolate sets value to scale times Σ Nᵢ uᵢ.
@@ -124,7 +137,7 @@ func (k *straightMass) apply(w *workspace, components int) {
 	}
 }
 
-func (k *straightMass) diagonal(node, l int) float64 { return k.scale[l] * k.matrix.at(node, node) }
+func (k *straightMass) diagonal(node, _, l int) float64 { return k.scale[l] * k.matrix.at(node, node) }
 
 func addScaled(r []lane.Pack, x *product, scale *lane.Pack) {
 	var s simd.Float64s

@@ -19,6 +19,7 @@ type Operator struct {
 	// form may be unsymmetric.
 	Mixed   bool
 	batches [][]batch // by chunk: those of its cells, and then any of facets
+	links
 }
 
 // batch is one simplex for each lane, with the kernels of its terms. Lanes past
@@ -199,6 +200,7 @@ func (a *Operator) Apply(dst, x []float64) {
 			}
 		}
 	})
+	a.links.apply(dst, x)
 }
 
 // flat is the inverse of triples.

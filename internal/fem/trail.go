@@ -32,6 +32,14 @@ func Recall[T any](t *Trail, s *Space) (value T, found bool) {
 	return value, true
 }
 
+// Copy returns a trail with the same values, or an empty one for nil.
+func (t *Trail) Copy() *Trail {
+	if t == nil {
+		return new(Trail)
+	}
+	return &Trail{slices.Clone(t.left)}
+}
+
 // KeepField leaves a copy of a solution for Guess.
 func (t *Trail) KeepField(s *Space, x []float64) {
 	Keep(t, s, func() []float64 { return slices.Clone(x) })
@@ -98,16 +106,23 @@ func (s *Solver) settle(ctx context.Context, x, b []float64) (Convergence, error
 	s.c.Project(s.cg.R)
 	linalg.Combine(x, 1, s.cg.R, 1)
 	s.residual(x, b)
-	// What is left on the free nodes next to a support belongs to its reaction. Measuring
-	// that with the base's shape functions leaves an error of second order.
-	linalg.Combine(s.Imbalance, 1, s.cg.R, 1)
-	s.a.Restrict(cg.R, s.cg.R)
-	n := s.a.Components
-	linalg.Combine(s.Imbalance[:n*s.a.Vertices], -1, cg.R[:n*s.a.Vertices], 1)
-	for i, p := range s.a.parents {
-		for c := 0; c < n && p[3] < 0; c++ {
-			s.Imbalance[n*(s.a.Vertices+i)+c] -= cg.R[n*int(p[2])+c] / 2
+	s.c.lump(s.Imbalance)
+	return report, err
+}
+
+// lump moves what an unfinished solve on a raised space leaves on the free nodes next to
+// a support into its reaction. It measures that with the base's shape functions, which
+// leaves an error of second order.
+func (c *Constraints) lump(imbalance []float64) {
+	n, free := c.components, slices.Clone(imbalance)
+	coarse := raw.Make[float64](n * len(c.Base.Nodes))
+	c.Project(free)
+	c.Restrict(coarse, free)
+	linalg.Combine(imbalance, -1, free, 1)
+	linalg.Combine(imbalance[:n*c.Vertices], 1, coarse[:n*c.Vertices], 1)
+	for i, p := range c.parents {
+		for k := 0; k < n && p[3] < 0; k++ {
+			imbalance[n*(c.Vertices+i)+k] += coarse[n*int(p[2])+k] / 2
 		}
 	}
-	return report, err
 }

@@ -24,6 +24,8 @@ type Solution struct {
 	Step int
 
 	origins []int32
+	// Opening, if set, is the space that the field was solved on.
+	Opening *fem.Opening
 }
 
 // NewSolution marks the end of the solve proper.
@@ -33,8 +35,15 @@ func NewSolution(space *fem.Space, unknowns int, convergence fem.Convergence) So
 	return s
 }
 
-// Spread extends a continuous field to the nodes of Mesh.
+// Spread extends a solved field to the nodes of Mesh.
 func (s *Solution) Spread(field []float64, components int) []float64 {
+	if s.Opening != nil {
+		spread := make([]float64, 0, components*len(s.Mesh.Nodes))
+		for _, node := range s.Opening.Nodes {
+			spread = append(spread, field[int(node)*components:][:components]...)
+		}
+		return spread
+	}
 	field = slices.Clip(field)
 	for _, node := range s.origins {
 		field = append(field, field[int(node)*components:][:components]...)

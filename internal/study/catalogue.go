@@ -166,6 +166,7 @@ type total struct {
 	vector          bool  // it is asked for by one of vectorParts
 	about           bool  // it takes a point
 	extreme         bool  // it takes exclude
+	crosses         bool  // it may be taken over an interface
 	mode            bool  // it takes a mode
 }
 

@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 
+	"github.com/proofload/proofload/internal/cad"
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/physics"
@@ -15,7 +16,8 @@ type conduction struct {
 	diffusion.Problem
 	*binder
 	held, inflows []Condition
-	complaint     string // about a body with nothing to fix its level
+	joined        []cad.Interface // that have a conductance
+	complaint     string          // about a body with nothing to fix its level
 }
 
 // insulated is a face that nothing crosses.
@@ -81,9 +83,13 @@ func (p *conduction) outcome(s *diffusion.Solution, value, flux, balance, unit s
 	}
 }
 
-// outflow reads the rate that leaves through an observation's faces.
+// outflow reads the rate that leaves through an observation's faces, or across its interface.
 func outflow(s *diffusion.Solution) func(*observation) (reading, error) {
 	return func(o *observation) (reading, error) {
+		if o.crosses() {
+			entering, _ := o.crossing(s.Crossings())
+			return reading{value: 0 - entering.Force[0], method: "from the residual of one side, positive out of it"}, nil
+		}
 		return reading{value: 0 - s.Entering().Over(o.region).Force[0], method: "from the residual and the conditions, positive outward"}, nil
 	}
 }

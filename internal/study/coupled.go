@@ -10,7 +10,6 @@ import (
 
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/physics"
-	"github.com/proofload/proofload/internal/physics/diffusion"
 	"github.com/proofload/proofload/internal/schema"
 	"github.com/proofload/proofload/internal/units"
 )
@@ -18,7 +17,7 @@ import (
 // coupling is the entry of a physics whose first part drives its second.
 func coupling(v schema.Variant, first, second *entry, note, example string) *entry {
 	return second.variant(func(e *entry) {
-		e.Variant, e.boundaries, e.parts, e.notes, e.controls, e.example = v, schema.Union{}, []*entry{first, second}, []string{note}, []string{"one-way", "steady-state"}, example
+		e.Variant, e.boundaries, e.parts, e.notes, e.controls, e.example = v, schema.Union{}, []*entry{first, second}, []string{note}, []string{"steady-state"}, example
 		e.fields, e.summaries = slices.Concat(first.fields, e.fields), slices.Concat(first.summaries, e.summaries)
 		e.totals = slices.Concat(first.totals[:len(first.totals)-1], e.totals) // both end with mass
 		e.cellBytes[0], e.cellBytes[1] = e.cellBytes[0]+first.cellBytes[0], e.cellBytes[1]+first.cellBytes[1]
@@ -31,7 +30,7 @@ var thermalStress = coupling(schema.Case[thermalStressBlock]("thermal-stress", "
 		`"materials":[{"selection":"body","youngsModulus":"69 GPa","poissonRatio":0.33,"thermalExpansion":"23e-6 1/K"}],"boundaries":[{"selection":"a","kind":"fixed-displacement"}]}}`)
 
 var jouleHeating = coupling(schema.Case[jouleBlock]("joule-heating", "A steady current, and the temperature that its heat causes."), dcConduction, steadyThermal,
-	"The conductivities do not change with temperature, so a hot conductor loses more than this says.",
+	"With a temperatureCoefficient, current and heat are iterated until they agree, and thermal runaway is reported. Without one, a rise of over 25 K fails a check.",
 	`{"kind":"joule-heating","electrical":{"defaultBoundary":"insulated","materials":[{"selection":"body","electricalConductivity":"58 MS/m"}],`+
 		`"boundaries":[{"selection":"a","kind":"current","current":"200 A"},{"selection":"b","kind":"potential","potential":"0 V"}]},"thermal":{"defaultBoundary":"insulated",`+
 		`"materials":[{"selection":"body","conductivity":"390 W/(m.K)"}],"boundaries":[{"selection":"b","kind":"temperature","temperature":"40 degC"}]}}`)
@@ -130,7 +129,7 @@ func (p *thermalStressProblem) check(s *fem.Space) error {
 
 func (p *thermalStressProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
 	stress := func(heat *outcome) error {
-		p.Warming = slices.Clone(heat.arrays[0].values()[:len(s.Nodes)])
+		p.Warming = slices.Clone(heat.arrays[0].values())
 		floats.AddConst(-p.reference, p.Warming)
 		return p.structuralProblem.solve(ctx, s, share(options, 0.3, 1), func(out *outcome) error { return emit(out.join(heat)) })
 	}
@@ -146,24 +145,4 @@ func (p *thermalStressProblem) solve(ctx context.Context, s *fem.Space, options 
 		Solution: &physics.Solution{}, review: func() review { return review{} },
 		arrays: []array{{name: "temperature", components: 1, values: func() []float64 { return values }}},
 	})
-}
-
-type jouleProblem struct {
-	electricalProblem
-	thermal thermalProblem
-}
-
-func (j *jouleBlock) bind(b *binder) problem {
-	return jouleProblem{j.Electrical.electrical(b.part("electrical", j.Electrical.Tagged, "dc-conduction")), j.Thermal.thermal(b.part("thermal", j.Thermal.Tagged, "steady-thermal"))}
-}
-
-func (p jouleProblem) check(s *fem.Space) error {
-	return cmp.Or(p.electricalProblem.check(s), p.thermal.check(s))
-}
-
-func (p jouleProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
-	return p.explain(p.Solve(ctx, s, share(options, 0, 0.5), func(current *diffusion.Solution) error {
-		p.thermal.Nodal = current.Dissipation()
-		return p.thermal.solve(ctx, s, share(options, 0.5, 1), func(out *outcome) error { return emit(out.join(p.outcome(current))) })
-	}))
 }

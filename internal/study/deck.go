@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/proofload/proofload/internal/calculix"
+	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/host"
@@ -53,7 +54,17 @@ func (d *deck) load(comment string, vector []float64) {
 	}
 }
 
+func unexportable(what string) error {
+	return fault.New(fault.UnsupportedCondition, "The study has %s, which the deck cannot state. Its mesh is the first file of its results, in Gmsh's format.", what)
+}
+
 func (d *deck) elastic(p *structuralProblem) error {
+	switch {
+	case p.Foundations != nil:
+		return unexportable("an elastic-support")
+	case p.Masses != nil && d.Analysis == calculix.Frequency:
+		return unexportable("a point-mass in its modes")
+	}
 	for _, m := range p.Materials {
 		d.Materials = append(d.Materials, calculix.Material{Young: m.Young, Poisson: m.Poisson, Density: m.Density})
 	}
@@ -81,7 +92,9 @@ func (d *deck) static(ctx context.Context, p *structuralProblem) error {
 }
 
 func (d *deck) heat(p *conduction) error {
-	d.Analysis = calculix.Heat
+	if d.Analysis = calculix.Heat; p.Joints != nil {
+		return unexportable("an interface conductance")
+	}
 	for _, k := range p.Conductivity {
 		d.Materials = append(d.Materials, calculix.Material{Conductivity: k})
 	}

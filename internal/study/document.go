@@ -92,6 +92,7 @@ type Observation struct {
 	ID        string          `json:"id" pattern:"^[A-Za-z][A-Za-z0-9_]{0,47}$" doc:"A name of its own."`
 	Quantity  string          `json:"quantity" doc:"A field at a point; a field with _min, _max or _mean; or a total."`
 	Selection string          `json:"selection,omitzero" doc:"Where to look. Without it, the whole model."`
+	Between   *[2]string      `json:"between,omitzero" doc:"In place of selection, two selections of solids: a rate from the first into the second, or the force on the first."`
 	Point     *units.Vector   `json:"point,omitzero" unit:"m" doc:"Where a field is read, or what a reaction moment is taken about."`
 	Minus     *units.Vector   `json:"minus,omitzero" unit:"m" doc:"A second point, whose value is taken away: for a pressure drop or a temperature difference."`
 	Exclude   *Exclusion      `json:"exclude,omitzero" doc:"A zone that an extreme leaves out."`

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -32,7 +33,7 @@ var dcConduction = &entry{
 		{name: "current_density_magnitude", unit: "A/m2", array: "current_density", of: magnitude},
 	},
 	totals: []total{
-		{name: "current", unit: "A", doc: "Through faces, positive outward.", over: []int{2}},
+		{name: "current", unit: "A", doc: "Through faces or across an interface, positive outward.", over: []int{2}, crosses: true},
 		{name: "resistance", unit: "ohm", doc: "Between exactly two potential or current boundaries."},
 		{name: "joule_power", unit: "W", doc: "The heat that the current makes."},
 		massTotal,
@@ -49,11 +50,14 @@ type electricalBlock struct {
 	DefaultBoundary string               `json:"defaultBoundary,omitzero" enum:"insulated" doc:"For faces with no condition. Without it, each face needs one."`
 	Materials       []electricalMaterial `json:"materials" len:"[1,999]"`
 	Boundaries      []electricalBoundary `json:"boundaries" len:"[0,999]"`
+	Interfaces      []electricalJoint    `json:"interfaces,omitempty" len:"[0,999]" doc:"Bolted and pressed joints. Other interfaces conduct perfectly."`
 }
 
 type electricalMaterial struct {
 	Material
-	Conductivity units.Quantity `json:"electricalConductivity" unit:"S/m" range:"(0,)" doc:"Electrical conductivity."`
+	Conductivity PerAxis         `json:"electricalConductivity" unit:"S/m" range:"(0,)" doc:"Electrical conductivity."`
+	Coefficient  *units.Quantity `json:"temperatureCoefficient,omitzero" unit:"1/K" range:"[-0.1,0.1]" doc:"α, for joule-heating: the resistivity grows as 1 + α (T − referenceTemperature)."`
+	Calibrated   *units.Quantity `json:"referenceTemperature,omitzero" unit:"K" range:"[0,)" doc:"At which the conductivity and α hold."`
 }
 
 type electricalBoundary interface{ conduct(s site, p *conduction) }
@@ -76,15 +80,29 @@ func (c *current) conduct(s site, p *conduction) {
 	p.hold(c.Condition, diffusion.Held{Region: s.place(c.Condition, sole(s.path)), Value: physics.Constant(c.Current.Value), Terminal: true})
 }
 
-func (e *electricalBlock) bind(b *binder) problem { return e.electrical(b) }
+func (e *electricalBlock) bind(b *binder) problem {
+	if i := slices.IndexFunc(e.Materials, func(m electricalMaterial) bool { return m.Coefficient != nil }); i >= 0 {
+		b.warn("no_temperature", fmt.Sprintf("%s/materials/%d", b.root, i), "This study has no temperature, so the conductivity is that at the reference temperature. For a conductor that heats, use joule-heating.")
+	}
+	return e.electrical(b)
+}
 
 func (e *electricalBlock) electrical(b *binder) electricalProblem {
 	p := &conduction{binder: b, complaint: "has no fixed potential, so its voltage is not determined. Add a potential boundary on it, such as 0 V where the current leaves."}
-	for _, m := range assign(b, e.Materials) {
-		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
+	solids := assign(b, e.Materials)
+	for _, m := range solids {
+		p.Conductivity = append(p.Conductivity, m.Conductivity.vec())
+	}
+	for i, m := range e.Materials {
+		if m.Coefficient != nil && m.Calibrated == nil {
+			b.fail(invalid("The temperatureCoefficient has no referenceTemperature. Add it; tables mostly use 20 degC.").At("%s/materials/%d", b.root, i))
+		}
 	}
 	for i, c := range e.Boundaries {
 		c.conduct(b.boundary(i), p)
+	}
+	for i, j := range e.Interfaces {
+		p.join(i, thermalJoint(j))
 	}
 	p.close(e.DefaultBoundary)
 	of := func(h diffusion.Held) float64 { return h.Value.At(geom.Vec{}, 0) }
@@ -94,10 +112,13 @@ func (e *electricalBlock) electrical(b *binder) electricalProblem {
 	if !driven {
 		b.fail(invalid("Nothing drives a current. Give two different potentials, or a potential and a current.").At("%s", b.root))
 	}
-	return electricalProblem{p}
+	return electricalProblem{p, solids}
 }
 
-type electricalProblem struct{ *conduction }
+type electricalProblem struct {
+	*conduction
+	solids []electricalMaterial
+}
 
 func (p electricalProblem) admits(o *observation) error {
 	if o.name == "resistance" && len(p.Held) != 2 {
@@ -115,7 +136,7 @@ func (p electricalProblem) outcome(s *diffusion.Solution) *outcome {
 	out.totals = totals{
 		"current": outflow(s),
 		"joule_power": func(*observation) (reading, error) {
-			return reading{value: power(), method: "integral of σ |∇V|²"}, nil
+			return reading{value: power(), method: "integral of σ |∇V|², with the losses of any joints"}, nil
 		},
 		"resistance": func(*observation) (reading, error) {
 			drop := s.Level(0) - s.Level(1)

@@ -17,7 +17,7 @@ import (
 var modal = &entry{
 	Variant: schema.Case[modalBlock]("modal", "Natural frequencies and shapes, without damping or preload."),
 	boundaries: schema.Union{Type: reflect.TypeFor[modalBoundary](), Key: "kind", Variants: slices.DeleteFunc(slices.Clone(structuralBoundaries.Variants), func(v schema.Variant) bool {
-		return !slices.Contains([]string{"fixed-displacement", "prescribed-displacement", "roller", "free"}, v.Name)
+		return !slices.Contains([]string{"fixed-displacement", "prescribed-displacement", "roller", "pin", "elastic-support", "point-mass", "free"}, v.Name)
 	})},
 	materialModel: "isotropic-linear-elastic-with-density",
 	controls:      []string{"undamped", "unloaded", "up-to-100-modes"},
@@ -36,7 +36,7 @@ var modal = &entry{
 var buckling = staticStructural.variant(func(e *entry) {
 	e.Variant = schema.Case[bucklingBlock]("buckling", "A static study, and the factors on all its loads at which the perfect shape loses its stability.")
 	e.controls = []string{"linear-eigenvalue", "up-to-100-modes"}
-	e.notes = []string{"Gravity and prescribed displacements are scaled with the loads, and all keep their directions. A pressure is also tried as a fluid's, which follows its faces, and the lower factor counts. Real shells buckle far below this factor."}
+	e.notes = []string{"Gravity, centrifugal forces and prescribed displacements are scaled with the loads, and all keep their directions. A pressure is also tried as a fluid's, which follows its faces, and the lower factor counts. Real shells buckle far below this factor."}
 	e.totals = append([]total{{name: "buckling_factor", unit: "1", doc: "Of the given mode.", mode: true}}, e.totals...)
 	e.example = `{"kind":"buckling","modes":2,"defaultBoundary":"free","materials":[{"selection":"body","youngsModulus":"69 GPa","poissonRatio":0.33}],` +
 		`"boundaries":[{"selection":"a","kind":"fixed-displacement"},{"selection":"b","kind":"force","force":["-500 N","0 N","0 N"]}]}`

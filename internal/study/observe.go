@@ -20,7 +20,8 @@ type observation struct {
 	quantity
 	region   mesh.Region
 	excluded mesh.Region
-	step     int // that its time names, or 0
+	sides    sides // of Between
+	step     int   // that its time names, or 0
 	role     role
 	// Refinement goes on until one that is sought meets the tolerance, and its limits lie
 	// outside its bar.
@@ -114,6 +115,7 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 	}{
 		{"time", o.Time != nil, p.stepping != nil}, {"mode", o.Mode != 0, form.mode}, {"selection", o.Selection != "", form.over != nil},
 		{"point", o.Point != nil, form.about}, {"minus", o.Minus != nil, form.about && o.field != nil}, {"exclude", o.Exclude != nil, form.extreme},
+		{"between", o.Between != nil, form.crosses && o.Selection == ""},
 	} {
 		if key.given && !key.allowed {
 			return nil, invalid("In this %s study, %s takes no %s. Remove it.", p.entry.Name, o.name, key.name).At("/%s", key.name)
@@ -129,6 +131,10 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 		return nil, invalid("%s needs a mode from 1 to %d. Give one, or ask for more modes.", o.name, p.modes).At("/mode")
 	case o.total == nil && o.reduce == "" && o.Point == nil:
 		return nil, invalid("%s is a field. Give a point, or ask for %[1]s_min, %[1]s_max or %[1]s_mean.", o.name)
+	case o.Between != nil:
+		if o.sides, _, err = p.between(*o.Between); err != nil {
+			return nil, err
+		}
 	case o.Selection != "":
 		if o.region, err = p.regions.get(o.Selection, form.over...); err != nil {
 			return nil, err.At("/selection")
@@ -144,10 +150,10 @@ func (p *plan) observation(given Observation) (o *observation, err *fault.Error)
 	if form.extreme && o.total != nil {
 		o.field, o.reduce, o.inverse = &usageField, "max", true
 	}
-	// A field has values where solids cover each other, but nothing leaves or is held there.
+	// A field has values where solids cover each other.
 	if o.excluded.Whole = true; o.field != nil {
 		o.region.Whole = true
-	} else if o.region.Whole {
+	} else if o.region.Whole && !form.crosses {
 		return nil, invalid("Other solids cover all of %q, so %s has no exposed area there. Select a face on the outside.", o.Selection, o.name).At("/selection")
 	}
 	if o.name == massTotal.name {

@@ -28,7 +28,7 @@ func (m elasticMaterial) substance() substance {
 }
 
 func (m thermalMaterial) substance() substance {
-	return substance{density: m.density(), conductivity: m.Conductivity.Value, expansion: optional(m.Expansion)}
+	return substance{density: m.density(), conductivity: m.Conductivity.largest(), expansion: optional(m.Expansion)}
 }
 
 func (m storingMaterial) substance() substance {
@@ -38,7 +38,7 @@ func (m storingMaterial) substance() substance {
 }
 
 func (m electricalMaterial) substance() substance {
-	return substance{density: m.density(), electrical: m.Conductivity.Value}
+	return substance{density: m.density(), electrical: m.Conductivity.largest()}
 }
 
 func (m fluid) substance() substance {

@@ -32,8 +32,8 @@ var staticStructural = &entry{
 	},
 	fields: structuralFields(),
 	totals: []total{
-		{name: "reaction_force", unit: "N", doc: "What the supports on these faces or edges exert on the body.", over: []int{2, 1}, vector: true},
-		{name: "reaction_moment", unit: "N.m", doc: "Its moment about point, or else about the selection's centroid.", over: []int{2, 1}, vector: true, about: true},
+		{name: "reaction_force", unit: "N", doc: "What the supports on these faces or edges exert on the body. Across an interface, what the other side exerts.", over: []int{2, 1}, vector: true, crosses: true},
+		{name: "reaction_moment", unit: "N.m", doc: "Its moment about point, or else about the selection's centroid.", over: []int{2, 1}, vector: true, about: true, crosses: true},
 		{name: "safety_factor_min", unit: "1", doc: "The least yieldStrength over von Mises stress.", over: []int{3, 2, 1}, optional: true, extreme: true},
 		massTotal,
 	},
@@ -70,7 +70,8 @@ type elasticBlock[B structuralBoundary] struct {
 
 type structuralBlock struct {
 	elasticBlock[structuralBoundary]
-	Gravity *units.Vector `json:"gravity,omitzero" unit:"m/s2" doc:"The acceleration of gravity, pointing down."`
+	Gravity  *units.Vector `json:"gravity,omitzero" unit:"m/s2" doc:"The acceleration of gravity, pointing down."`
+	Rotation *rotation     `json:"rotation,omitzero" doc:"A steady spin, as a centrifugal load."`
 }
 
 type elasticMaterial struct {
@@ -84,8 +85,8 @@ type elasticMaterial struct {
 type structuralProblem struct {
 	solid.Problem
 	*binder
-	supports, loads []Condition
-	solids          []elasticMaterial
+	supports, loads, masses []Condition
+	solids                  []elasticMaterial
 }
 
 // elastic binds the materials and the conditions.
@@ -112,12 +113,20 @@ func (s *structuralBlock) structural(b *binder) *structuralProblem {
 		b.demandDensity("gravity")
 		p.Gravity = s.Gravity.Vec()
 	}
-	var anchors []mesh.Region
-	for _, support := range p.Supports {
-		anchors = append(anchors, support.Region)
-	}
-	b.anchor(anchors, "has no support, so it is free to move in every direction. Add a fixed-displacement, prescribed-displacement or roller boundary on it.")
+	p.accelerate(s.Rotation)
+	b.anchor(p.anchors(), "has no support, so it is free to move in every direction. Add a fixed-displacement, prescribed-displacement, roller, pin or elastic-support boundary on it.")
 	return p
+}
+
+// anchors returns where the body has reactions.
+func (p *structuralProblem) anchors() (regions []mesh.Region) {
+	for _, support := range p.Supports {
+		regions = append(regions, support.Region)
+	}
+	for _, f := range p.Foundations {
+		regions = append(regions, f.Region)
+	}
+	return regions
 }
 
 // solidsOf returns the indices of the solids that a region touches.
@@ -136,10 +145,10 @@ func (p *structuralProblem) admits(o *observation) error {
 	if o.total == nil {
 		return nil
 	}
-	if o.total.vector && !slices.ContainsFunc(p.Supports, func(s fem.Support) bool {
+	if o.total.vector && !o.crosses() && !slices.ContainsFunc(p.anchors(), func(s mesh.Region) bool {
 		return s.Dimension == o.region.Dimension && slices.ContainsFunc(s.Tags, func(tag int) bool { return slices.Contains(o.region.Tags, tag) })
 	}) {
-		return invalid("Selection %q carries no support, so it has no reaction. Name a selection that is fixed, prescribed or on rollers.", o.Selection)
+		return invalid("Selection %q carries no support, so it has no reaction. Name a selection that is supported, or an interface.", o.Selection)
 	}
 	for _, i := range solidsOf(p.model, o.region) {
 		if o.total.extreme && p.solids[i].Yield == nil {
@@ -186,6 +195,14 @@ func (p *structuralProblem) solve(ctx context.Context, s *fem.Space, options fem
 
 func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
 	var out *outcome
+	crossings := sync.OnceValue(s.Crossings)
+	reaction := func(o *observation) (fem.Resultant, geom.Vec) {
+		if o.crosses() {
+			return o.crossing(crossings())
+		}
+		_, centre := fem.Centroid(s.Mesh, o.region)
+		return s.Reactions.Over(o.region), centre
+	}
 	out = &outcome{
 		Solution: &s.Solution,
 		arrays: []array{
@@ -197,15 +214,15 @@ func (p *structuralProblem) outcome(s *solid.Solution) *outcome {
 		roughness: func(int) fem.Roughness { return s.Roughness() },
 		totals: totals{
 			"reaction_force": func(o *observation) (reading, error) {
-				force := s.Reactions.Over(o.region).Force
-				return reading{value: o.part(force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
+				sum, _ := reaction(o)
+				return reading{value: o.part(sum.Force[:]), method: "sum of the nodal residuals; acts on the body"}, nil
 			},
 			"reaction_moment": func(o *observation) (reading, error) {
-				_, pivot := fem.Centroid(s.Mesh, o.region)
+				sum, pivot := reaction(o)
 				if o.Point != nil {
 					pivot = o.Point.Vec()
 				}
-				moment := s.Reactions.Over(o.region).About(pivot)
+				moment := sum.About(pivot)
 				return reading{value: o.part(moment[:]), method: "moment of the nodal residuals about location; acts on the body", location: &pivot}, nil
 			},
 		},

@@ -3,7 +3,6 @@ package study
 import (
 	"fmt"
 
-	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/physics"
@@ -16,11 +15,15 @@ var structuralBoundaries = schema.OneOf[structuralBoundary]("kind",
 	schema.Case[fixed]("fixed-displacement", "No motion, on faces or edges."),
 	schema.Case[prescribed]("prescribed-displacement", "A given motion, on faces or edges. A null component is free."),
 	schema.Case[roller]("roller", "No motion along the normal: a symmetry plane, or a frictionless guide that also holds in tension."),
+	schema.Case[pin]("pin", "Holds cylinders across and along their axis, and leaves them free to turn about it."),
+	schema.Case[elasticSupport]("elastic-support", "Springs to the ground, spread evenly: in N/m3 for each unit of area, or in N/m for the whole. One value acts in every direction."),
 	schema.Case[traction]("uniform-traction", "A force for each unit of area."),
 	schema.Case[pressure]("pressure", "Pushes on the face; a negative one pulls."),
 	schema.Case[force]("force", "A total, spread evenly over the area."),
 	schema.Case[moment]("moment", "A pure couple, as a traction that grows linearly from the centroid."),
 	schema.Case[bearing]("bearing", "A pin's force on cylinders: a cosine pressure on the loaded half. A part along the axis is spread evenly."),
+	schema.Case[remoteForce]("remote-force", "A force at a point that the faces carry without being stiffened: the force and its moment."),
+	schema.Case[pointMass]("point-mass", "A payload at such a point. It counts under gravity, in rotation and in modes, but not in mass."),
 	schema.Case[free]("free", "No load and no support."),
 )
 
@@ -112,15 +115,5 @@ func (c *moment) act(s site, p *structuralProblem) {
 type bearing force
 
 func (c *bearing) act(s site, p *structuralProblem) {
-	load := solid.Bearing{Force: c.Force.Vec()}
-	for i, tag := range s.region(s.path, c.Selection, 2).Tags {
-		face := s.model.Find(2, tag)
-		if i == 0 {
-			load.Axis = face.Axis
-		}
-		if face.Type != "cylinder" || face.Axis.Cross(load.Axis).Norm() > 1e-3 {
-			s.fail(fault.New(fault.UnsupportedCondition, "A bearing load needs cylinders with parallel axes, and face %v is not one. Select only the bore, or use a force.", face).At("%s", s.path))
-		}
-	}
-	p.load(s, c.Condition, load)
+	p.load(s, c.Condition, solid.Bearing{Force: c.Force.Vec(), Axis: s.axis(c.Condition, "A bearing load", "a force")})
 }

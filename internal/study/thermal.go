@@ -25,6 +25,7 @@ var steadyThermal = &entry{
 	Variant:       schema.Case[steadyBlock]("steady-thermal", "Steady heat conduction."),
 	boundaries:    thermalBoundaries,
 	materialModel: "isotropic-constant",
+	controls:      []string{"orthotropic-conductivity", "interface-conductance"},
 	notes: []string{
 		"Each body needs a temperature, a convection or a radiation boundary.",
 		"Flux, heat, one convection and one radiation may share a face, and add up. So do sources in one solid.",
@@ -33,7 +34,7 @@ var steadyThermal = &entry{
 		{name: "temperature", unit: "K", array: "temperature", of: component(0)},
 		{name: "heat_flux_magnitude", unit: "W/m2", array: "temperature flux", of: magnitude},
 	},
-	totals:     []total{{name: "heat_rate", unit: "W", doc: "Through faces, positive outward.", over: []int{2}}, massTotal},
+	totals:     []total{{name: "heat_rate", unit: "W", doc: "Through faces or across an interface, positive outward.", over: []int{2}, crosses: true}, massTotal},
 	summaries:  []string{"temperature_min", "temperature_max", "temperature_mean", "heat_flux_magnitude_mean"},
 	components: 1,
 	cellBytes:  [2]int64{800, 1400},
@@ -43,7 +44,7 @@ var steadyThermal = &entry{
 
 var transientThermal = steadyThermal.variant(func(e *entry) {
 	e.Variant = schema.Case[transientBlock]("transient-thermal", "Heat conduction in time.")
-	e.controls = []string{"uniform-initial-temperature", "constant-timestep", "up-to-10000-steps", "first-or-second-order"}
+	e.controls = append([]string{"uniform-initial-temperature", "constant-timestep", "up-to-10000-steps", "first-or-second-order"}, e.controls...)
 	e.notes, e.time, e.cellBytes = []string{"Materials need density."}, "optional", [2]int64{1100, 2800}
 	e.example = `{"kind":"transient-thermal","defaultBoundary":"insulated","materials":[{"selection":"body","conductivity":"45 W/(m.K)","density":"7850 kg/m3","heatCapacity":"470 J/(kg.K)"}],` +
 		`"boundaries":[{"selection":"a","kind":"temperature","temperature":{"expression":"20+2*t","units":"degC"}}],"initialTemperature":"20 degC","time":{"timestep":"2 s","steps":30,"order":2}}`
@@ -55,6 +56,7 @@ type thermalBlock[M any] struct {
 	Materials       []M               `json:"materials" len:"[1,999]"`
 	Boundaries      []thermalBoundary `json:"boundaries" len:"[0,999]"`
 	Sources         []heatSource      `json:"sources,omitempty" len:"[0,999]" doc:"Heat made in solids."`
+	Interfaces      []thermalJoint    `json:"interfaces,omitempty" len:"[0,999]" doc:"Paste, pads and joints. Other interfaces conduct perfectly."`
 }
 
 type steadyBlock struct{ thermalBlock[thermalMaterial] }
@@ -67,7 +69,7 @@ type transientBlock struct {
 
 type thermalMaterial struct {
 	Material
-	Conductivity units.Quantity `json:"conductivity" unit:"W/(m.K)" range:"(0,)" doc:"Thermal conductivity."`
+	Conductivity PerAxis `json:"conductivity" unit:"W/(m.K)" range:"(0,)" doc:"Thermal conductivity."`
 	Expanding
 }
 
@@ -150,6 +152,9 @@ func (t *thermalBlock[M]) conditions(p *conduction) thermalProblem {
 		}
 		p.feed(Condition{source.Selection, "source"}, in)
 	}
+	for i, j := range t.Interfaces {
+		p.join(i, j)
+	}
 	p.close(t.DefaultBoundary)
 	return thermalProblem{conduction: p}
 }
@@ -159,7 +164,7 @@ func (t *steadyBlock) bind(b *binder) problem { return t.thermal(b) }
 func (t *steadyBlock) thermal(b *binder) thermalProblem {
 	p, materials := &conduction{binder: b}, assign(b, t.Materials)
 	for _, m := range materials {
-		p.Conductivity = append(p.Conductivity, m.Conductivity.Value)
+		p.Conductivity = append(p.Conductivity, m.Conductivity.vec())
 	}
 	bound := t.conditions(p)
 	bound.solids = materials
@@ -170,7 +175,7 @@ func (t *transientBlock) bind(b *binder) problem {
 	in := &diffusion.Transient{Stepping: b.march(t.Time)}
 	p := &conduction{binder: b, Problem: diffusion.Problem{Transient: in}}
 	for _, m := range assign(b, t.Materials) {
-		p.Conductivity, in.Capacity = append(p.Conductivity, m.Conductivity.Value), append(in.Capacity, m.density()*m.Capacity.Value)
+		p.Conductivity, in.Capacity = append(p.Conductivity, m.Conductivity.vec()), append(in.Capacity, m.density()*m.Capacity.Value)
 	}
 	b.demandDensity("a transient study")
 	in.Initial = site{b, b.root}.value("initialTemperature", t.Initial)

@@ -160,7 +160,7 @@ func (p *conduction) cause(w adapt.Wedge) cause {
 		return innerCorner
 	case held == 1 && (w.Beyond(90) || fed && w.Beyond(90-2*adapt.AngleTolerance)):
 		return heldEdge
-	case mixed(w, func(s int) float64 { return p.Conductivity[s] }) && (!w.Square || len(w.Solids) > 2):
+	case mixed(w, func(s int) geom.Vec { return p.Conductivity[s] }) && (!w.Square || len(w.Solids) > 2):
 		return junction
 	case fed && w.Beyond(flatAngle):
 		return loadEdge
@@ -187,7 +187,7 @@ func (p *thermalStressProblem) singular() causes {
 
 func (p *structuralProblem) cause(w adapt.Wedge) cause {
 	region := func(s fem.Support) mesh.Region { return s.Region }
-	clamps := slices.DeleteFunc(slices.Clone(p.Supports), func(s fem.Support) bool { return s.Axes != [3]bool{true, true, true} })
+	clamps := slices.DeleteFunc(slices.Clone(p.Supports), func(s fem.Support) bool { return s.Axes != [3]bool{true, true, true} && s.Along == geom.Vec{} })
 	shears := slices.DeleteFunc(slices.Clone(p.Loads), func(l solid.Load) bool { _, normal := l.Distribution.(solid.Pressure); return normal })
 	held, clamped := touching(w, p.Supports, region), touching(w, clamps, region)
 	// A wedge that is clamped on one side and free on the other is singular once sin² of
@@ -208,7 +208,7 @@ func (p *structuralProblem) cause(w adapt.Wedge) cause {
 		return supportEdge
 	case mixed(w, func(s int) [3]float64 { m := p.Materials[s]; return [3]float64{m.Young, m.Poisson, m.Expansion} }) && (len(w.Faces) > held || !w.Square || len(w.Solids) > 2):
 		return junction
-	case w.Beyond(flatAngle) && ends(w, shears, func(l solid.Load) mesh.Region { return l.Region }):
+	case w.Beyond(flatAngle) && (ends(w, shears, func(l solid.Load) mesh.Region { return l.Region }) || ends(w, p.Foundations, func(f solid.Foundation) mesh.Region { return f.Region })):
 		return loadEdge
 	}
 	return ""

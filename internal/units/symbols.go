@@ -1,6 +1,9 @@
 package units
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 var (
 	length      = dimension{1}
@@ -10,6 +13,7 @@ var (
 	force       = dimension{1, 1, -2}
 	pressure    = dimension{-1, 1, -2}
 	energy      = dimension{2, 1, -2}
+	angle       = dimension{5: 1}
 	viscosity   = dimension{-1, 1, -1}
 )
 
@@ -68,6 +72,10 @@ var plain = map[string]Unit{
 	"BTU":  {1055.05585262, 0, energy},
 	"ppm":  {1e-6, 0, dimension{}},
 	"cP":   {1e-3, 0, viscosity},
+	"rad":  {1, 0, angle},
+	"deg":  {math.Pi / 180, 0, angle},
+	"rev":  {2 * math.Pi, 0, angle},
+	"rpm":  {math.Pi / 30, 0, dimension{2: -1, 5: 1}},
 }
 
 func symbol(name string) (Unit, bool) {
@@ -106,7 +114,7 @@ var spellings = func() map[string]string {
 		"s": "sec second seconds", "ms": "millisecond milliseconds", "min": "minute minutes", "h": "hr hour hours",
 		"N": "newton newtons", "kN": "kilonewton kilonewtons", "lbf": "pound-force poundforce", "kip": "kips klbf",
 		"N.m": "nm", "N.mm": "nmm", "kN.m": "knm", "W": "watt watts", "kW": "", "A": "amp amps ampere amperes", "ohm": "ohms",
-		"kg": "", "1": "dimensionless -",
+		"kg": "", "rpm": "", "1": "dimensionless -",
 	} {
 		for _, name := range append(strings.Fields(others), strings.ToLower(proper)) {
 			all[name] = proper
@@ -143,6 +151,9 @@ var kinds = []struct{ si, name, example string }{
 	{"m/s", "speed", "m/s or mm/s"},
 	{"m3/s", "flow rate", "m3/s or L/min"},
 	{"Hz", "frequency", "Hz or kHz"},
+	{"rad/s", "angular speed", "rpm, rad/s or rev/s"},
+	{"N/m3", "stiffness", "N/mm3, or N/mm for the whole face"},
+	{"S/m2", "contact conductance", "S/m2, or S for the whole interface"},
 	{"1", "a pure number", `"1"`},
 }
 

@@ -11,8 +11,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// dimension holds the powers of metre, kilogram, second, kelvin and ampere.
-type dimension [5]int
+// dimension holds the powers of metre, kilogram, second, kelvin, ampere and radian. The
+// last keeps a speed in Hz from being taken for one in rad/s.
+type dimension [6]int
 
 // Unit converts a number x to SI as (x + offset) × factor.
 type Unit struct {

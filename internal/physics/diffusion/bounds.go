@@ -1,6 +1,8 @@
 package diffusion
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/proofload/proofload/internal/mesh"
@@ -34,6 +36,13 @@ func (s *system) widen(first bool) {
 	for _, in := range s.Inflows {
 		each(in.Region, in.Value, func(rate float64) { b.drained, b.fed = b.drained || rate < 0, b.fed || rate > 0 })
 	}
+}
+
+// Coolest returns the least held or ambient value of a steady problem.
+func (s *Solution) Coolest() float64 {
+	s.system.bounds = bounds{low: math.Inf(1), high: math.Inf(-1)}
+	s.system.widen(true)
+	return s.system.bounds.low + s.system.datum
 }
 
 // Overshoot returns how far a step lies outside its bounds, over the range of both.

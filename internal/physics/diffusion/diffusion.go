@@ -6,8 +6,9 @@
 //	k ∂u/∂n = h (u∞ − u)       on faces with a film
 //	k ∂u/∂n = ε σ (u∞⁴ − u⁴)   on faces that radiate to large surroundings
 //	u is uniform and ∫ k ∂u/∂n = I on each terminal
+//	k ∂u/∂n = h (u' − u)       on joints, where u' is on the other side
 //
-// In weak form, ∫ c u̇ v + ∫ k ∇u·∇v + ∮ h u v = ∫ s v + ∮ (q + h u∞) v, where Newton's
+// In weak form, ∫ c u̇ v + ∫ k ∇u·∇v + ∮ h u v + ∮ h [u][v] = ∫ s v + ∮ (q + h u∞) v, where Newton's
 // method makes a film of radiation. For heat, u is in K, k in W/(m K) and c in
 // J/(m³ K); for current, u is in V and k in S/m. The flux is −k ∇u, and n points out
 // of the body. See Zienkiewicz and Taylor, The Finite Element Method, volume 1, on
@@ -28,11 +29,14 @@ import (
 
 // Problem is conduction on a mesh. Faces with no condition are insulated.
 type Problem struct {
-	Conductivity []float64 // of each solid
-	Held         []Held
-	Inflows      []Inflow
-	Films        []Film
-	// Nodal, if set, is a further source that is already shared out to the nodes.
+	Conductivity []geom.Vec // of each solid, along each axis
+	// Resistivity, if set, divides the conductivity at each node of the parted mesh.
+	Resistivity []float64
+	Joints      []Joint
+	Held        []Held
+	Inflows     []Inflow
+	Films       []Film
+	// Nodal, if set, is a further source that is already shared out to the nodes of the parted mesh.
 	Nodal []float64
 	// Transient, if set, makes the problem one in time.
 	Transient *Transient
@@ -82,18 +86,31 @@ func (f Film) tangent(x geom.Vec, t, u float64) (h, ambient float64) {
 }
 
 // conductor is Fourier's or Ohm's law, without the sign.
-type conductor float64
+type conductor geom.Vec
 
-func (k conductor) Flux(points []fem.Gradient) { scale(points, float64(k)) }
+func (k conductor) Flux(points []fem.Gradient) { conduct(points, (*geom.Vec)(&k), nil) }
 
-func scale(points []fem.Gradient, by float64) {
-	k := simd.BroadcastFloat64s(by)
+// weakened is a conductor with a factor at each point of one batch of cells.
+type weakened struct {
+	k       geom.Vec
+	factors []lane.Pack
+}
+
+func (w *weakened) Flux(points []fem.Gradient) { conduct(points, &w.k, w.factors) }
+
+func conduct(points []fem.Gradient, k *geom.Vec, factors []lane.Pack) {
+	kx, ky, kz := simd.BroadcastFloat64s(k[0]), simd.BroadcastFloat64s(k[1]), simd.BroadcastFloat64s(k[2])
 	for q := range points {
 		g := &points[q][0]
-		for l := 0; l <= lane.Count-k.Len(); l += k.Len() {
-			lane.Store(&g[0], l, lane.Load(&g[0], l).Mul(k))
-			lane.Store(&g[1], l, lane.Load(&g[1], l).Mul(k))
-			lane.Store(&g[2], l, lane.Load(&g[2], l).Mul(k))
+		for l := 0; l <= lane.Count-kx.Len(); l += kx.Len() {
+			x, y, z := kx, ky, kz
+			if factors != nil {
+				f := lane.Load(&factors[q], l)
+				x, y, z = x.Mul(f), y.Mul(f), z.Mul(f)
+			}
+			lane.Store(&g[0], l, lane.Load(&g[0], l).Mul(x))
+			lane.Store(&g[1], l, lane.Load(&g[1], l).Mul(y))
+			lane.Store(&g[2], l, lane.Load(&g[2], l).Mul(z))
 		}
 	}
 }
@@ -117,6 +134,9 @@ func (p Problem) datum(s *fem.Space) float64 {
 // Held, or a *physics.LooseError.
 func (p Problem) Check(s *fem.Space) error {
 	if p.Transient != nil {
+		if o := p.open(s); o != nil {
+			s = o.Space
+		}
 		_, err := p.constraints(s, p.Transient.Step, 0)
 		return err
 	}
@@ -151,6 +171,9 @@ func (p Problem) Check(s *fem.Space) error {
 			return &physics.LooseError{Solid: s.Solids[solid].Tag}
 		}
 	}
+	if o := p.open(s); o != nil { // values may differ across a joint
+		s = o.Space
+	}
 	_, err := fem.NewConstraints(s, 1, terminals)
 	if err == nil {
 		_, err = p.constraints(s, 0, p.datum(s))
@@ -160,11 +183,15 @@ func (p Problem) Check(s *fem.Space) error {
 
 // constraints holds u at time t, with the terminals at the datum.
 func (p Problem) constraints(s *fem.Space, t, datum float64) (*fem.Constraints, error) {
+	return fem.NewConstraints(s, 1, p.supports(t, datum))
+}
+
+func (p Problem) supports(t, datum float64) []fem.Support {
 	supports := make([]fem.Support, len(p.Held))
 	for i, h := range p.Held {
 		if supports[i] = (fem.Support{Region: h.Region, Axes: [3]bool{true}}); !h.Terminal {
 			supports[i].Value = func(x geom.Vec) geom.Vec { return geom.Vec{h.Value.At(x, t) - datum} }
 		}
 	}
-	return fem.NewConstraints(s, 1, supports)
+	return supports
 }

@@ -21,11 +21,18 @@ var (
 	constant     = physics.Constant
 	bar          = meshtest.Grid{Cells: [3]int{6, 3, 3}, Order: 2, Map: meshtest.Box(geom.Vec{2, 1, 0.5}), Jitter: 0.2}
 	manufactured = femtest.Manufactured{
-		Components: 1, Law: conductor(3),
-		Flux: func(g geom.Mat) geom.Mat { return geom.Mat{}.AddScaled(3, g) },
+		Components: 1, Law: conductor{3, 5, 2},
+		Flux: func(g geom.Mat) geom.Mat { return geom.Mat{{3 * g[0][0], 5 * g[0][1], 2 * g[0][2]}} },
 		U:    func(x geom.Vec) geom.Vec { return geom.Vec{math.Sin(x[0]+x[2]) * math.Exp(x[1]/2)} },
 	}
 )
+
+func isotropic(values ...float64) (all []geom.Vec) {
+	for _, k := range values {
+		all = append(all, geom.Vec{k, k, k})
+	}
+	return all
+}
 
 func TestPatch(t *testing.T) { manufactured.CheckPatch(t) }
 func TestRates(t *testing.T) { manufactured.CheckRates(t) }
@@ -43,7 +50,7 @@ func solve(t *testing.T, grid meshtest.Grid, p Problem) (s *Solution) {
 // T∞ + q L / h + q L² / 2k. Quadratic elements hold that exactly.
 func TestSourceAndFilm(t *testing.T) {
 	body := bar.Mesh(t).Body()
-	s := solve(t, bar, Problem{Conductivity: []float64{4}, Inflows: []Inflow{{body, constant(10), true}}, Films: []Film{{faces(2), constant(5), constant(300), false}}})
+	s := solve(t, bar, Problem{Conductivity: isotropic(4), Inflows: []Inflow{{body, constant(10), true}}, Films: []Film{{faces(2), constant(5), constant(300), false}}})
 	near.Absolute(t, "the peak", slices.Max(s.Value()), 300+10*2/5.0+10*4/8.0, 1e-6)
 	near.Relative(t, "the rate", s.Entering().Over(faces(2)).Force[0], -10, 1e-7)
 }
@@ -54,10 +61,10 @@ func TestTwoMaterials(t *testing.T) {
 	halves := bar
 	halves.Halves = true
 	k := []float64{1e6, 1}
-	s := solve(t, halves, Problem{Conductivity: k, Held: []Held{{faces(1), constant(1), false}, {faces(2), constant(0), false}}})
+	s := solve(t, halves, Problem{Conductivity: isotropic(k...), Held: []Held{{faces(1), constant(1), false}, {faces(2), constant(0), false}}})
 	near.Relative(t, "the rate", s.Entering().Over(faces(1)).Force[0], 0.5/(1/k[0]+1/k[1]), 1e-7)
 
-	s = solve(t, halves, Problem{Conductivity: k, Held: []Held{{faces(3), constant(1), false}, {faces(4), constant(0), false}}})
+	s = solve(t, halves, Problem{Conductivity: isotropic(k...), Held: []Held{{faces(3), constant(1), false}, {faces(4), constant(0), false}}})
 	for c := range s.Mesh.CellCount() {
 		for _, node := range s.Mesh.Cell(c) {
 			near.Relative(t, "the flux beside the interface", s.Flux()[3*node+1], k[s.Mesh.SolidOf(c)], 1e-6)
@@ -68,7 +75,7 @@ func TestTwoMaterials(t *testing.T) {
 // Radially through a quarter tube, R = 2 ln(r₂/r₁) / (π σ height).
 func TestTerminal(t *testing.T) {
 	tube := meshtest.Grid{Cells: [3]int{6, 10, 3}, Order: 2, Map: meshtest.Tube}
-	s := solve(t, tube, Problem{Conductivity: []float64{5}, Held: []Held{{faces(1), constant(3), true}, {faces(2), constant(12), false}}})
+	s := solve(t, tube, Problem{Conductivity: isotropic(5), Held: []Held{{faces(1), constant(3), true}, {faces(2), constant(12), false}}})
 	resistance := 2 * math.Ln2 / (math.Pi * 5)
 	near.Relative(t, "the drop", s.Level(0), 3*resistance, 1e-4)
 	near.Relative(t, "the power", floats.Sum(s.Dissipation()), 9*resistance, 1e-4)
@@ -79,7 +86,7 @@ func TestTerminal(t *testing.T) {
 // half of the source.
 func TestHeldFacesShareAnEdge(t *testing.T) {
 	cube := meshtest.Grid{Cells: [3]int{8, 6, 2}, Order: 2, Map: meshtest.Box(geom.Vec{1, 1, 1})}
-	s := solve(t, cube, Problem{Conductivity: []float64{1}, Inflows: []Inflow{{cube.Mesh(t).Body(), constant(2), true}}, Held: []Held{{faces(1, 3), constant(0), false}}})
+	s := solve(t, cube, Problem{Conductivity: isotropic(1), Inflows: []Inflow{{cube.Mesh(t).Body(), constant(2), true}}, Held: []Held{{faces(1, 3), constant(0), false}}})
 	near.Relative(t, "one face's rate", s.Entering().Over(faces(1)).Force[0], -1, 1e-3)
 }
 
@@ -102,7 +109,7 @@ func TestOrderInTime(t *testing.T) {
 	for order := 1; order <= 2; order++ {
 		miss := func(steps int) (worst float64) {
 			s := solve(t, bar, Problem{
-				Conductivity: []float64{1}, Held: []Held{{faces(2), physics.Value{At: exact, Timed: true}, false}}, Inflows: []Inflow{{bar.Mesh(t).Body(), source, false}},
+				Conductivity: isotropic(1), Held: []Held{{faces(2), physics.Value{At: exact, Timed: true}, false}}, Inflows: []Inflow{{bar.Mesh(t).Body(), source, false}},
 				Transient: &Transient{physics.Stepping{Step: 2 / float64(steps), Steps: steps, Order: order}, []float64{3}, physics.Value{At: exact}},
 			})
 			for i, x := range s.Mesh.Nodes {
@@ -120,7 +127,7 @@ func TestOrderInTime(t *testing.T) {
 // T = (T₀⁻³ + 3 ε σ A t / C)^(−1/3), and with a source settles at (P / ε σ A)^¼.
 func TestRadiation(t *testing.T) {
 	const area = 7
-	p := Problem{Conductivity: []float64{1e7}, Films: []Film{{faces(1, 2, 3, 4, 5, 6), constant(0.5), constant(0), true}}}
+	p := Problem{Conductivity: isotropic(1e7), Films: []Film{{faces(1, 2, 3, 4, 5, 6), constant(0.5), constant(0), true}}}
 	p.Transient = &Transient{physics.Stepping{Step: 5, Steps: 200, Order: 2}, []float64{1e5}, constant(800)}
 	near.Relative(t, "the temperature", solve(t, bar, p).Value()[0], math.Pow(1.0/800/800/800+1.5*stefanBoltzmann*area*1000/1e5, -1.0/3), 1e-4)
 

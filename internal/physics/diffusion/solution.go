@@ -20,6 +20,7 @@ type Solution struct {
 
 	value, flux []float64
 	entering    fem.Flows
+	crossings   []fem.Crossing
 }
 
 // Value returns u at each node.
@@ -36,11 +37,22 @@ func (s *Solution) Value() []float64 {
 func (s *Solution) Flux() []float64 {
 	if y := s.system; s.flux == nil {
 		s.flux = y.conduction.Recover(s.Mesh, y.u, 3, func(dst []float64, cell *fem.Sampled, q int) {
-			g, k := &cell.Points[q].Gradient[0], y.Conductivity[cell.Solid]
-			dst[0], dst[1], dst[2] = -k*g[0], -k*g[1], -k*g[2]
+			*(*geom.Vec)(dst) = y.fluxAt(cell, q)
 		})
 	}
 	return s.flux
+}
+
+func (s *system) fluxAt(cell *fem.Sampled, q int) geom.Vec {
+	g, k, f := &cell.Points[q].Gradient[0], &s.Conductivity[cell.Solid], -s.factor(cell, q)
+	return geom.Vec{f * k[0] * g[0], f * k[1] * g[1], f * k[2] * g[2]}
+}
+
+// entering returns how much of a nodal flux enters at a point of a facet.
+func entering(flux []float64, at *fem.Point) geom.Vec {
+	var here geom.Vec
+	at.Interpolate(here[:], flux, at.Nodes)
+	return geom.Vec{-here.Dot(at.Normal)}
 }
 
 // Roughness says where elements of one order less fail to follow u.
@@ -71,11 +83,7 @@ func (s *Solution) Entering() fem.Flows {
 		return s.entering
 	}
 	y := s.system
-	s.entering = y.constraints.Reactions(y.solver.Imbalance, s.Mesh, func(_ int, at *fem.Point) geom.Vec {
-		var flux geom.Vec
-		at.Interpolate(flux[:], s.Flux(), at.Nodes)
-		return geom.Vec{-flux.Dot(at.Normal)}
-	})
+	s.entering = y.constraints.Reactions(y.solver.Imbalance, s.Mesh, func(_ int, at *fem.Point) geom.Vec { return entering(s.Flux(), at) })
 	add := func(r mesh.Region, density func(*fem.Point) geom.Vec) {
 		for _, tag := range r.Tags {
 			if r.Dimension == 2 {
@@ -100,7 +108,12 @@ func (s *Solution) Entering() fem.Flows {
 // Balance returns the sum of all that enters and is stored, over the size of its parts.
 func (s *Solution) Balance() float64 {
 	y := s.system
-	rates := []float64{-y.stored(), floats.Sum(y.Nodal)}
+	rates := []float64{floats.Sum(y.Nodal)}
+	if y.rate != nil {
+		stored := make([]float64, len(y.u))
+		y.capacity.Apply(stored, y.rate())
+		rates = append(rates, -floats.Sum(stored))
+	}
 	for i, in := range y.Inflows {
 		if in.Dimension == 3 {
 			rates = append(rates, s.Inflow(i))
@@ -115,17 +128,18 @@ func (s *Solution) Balance() float64 {
 	return physics.Imbalance(math.Abs(floats.Sum(rates)), size, s.Convergence.Noise)
 }
 
-// Dissipation returns k |∇u|², shared out to the nodes: for current, the Joule heat.
+// Dissipation returns k |∇u|² and the joints' h [u]², shared out to the nodes of Mesh: for current, the Joule heat.
 func (s *Solution) Dissipation() []float64 {
 	y := s.system
-	nodal := make([]float64, len(y.u))
+	nodal := make([]float64, len(s.Mesh.Nodes))
 	y.conduction.Sample(y.u, func(cell *fem.Sampled) {
-		for _, p := range cell.Points {
-			power := p.Weight * y.Conductivity[cell.Solid] * p.Gradient[0].Dot(p.Gradient[0])
-			for i, node := range y.space.Cell(cell.Cell) {
+		for q, p := range cell.Points {
+			power := -p.Weight * y.fluxAt(cell, q).Dot(p.Gradient[0])
+			for i, node := range s.Mesh.Cell(cell.Cell) {
 				nodal[node] += p.N[i] * power
 			}
 		}
 	})
+	y.dissipateJoints(nodal)
 	return nodal
 }

@@ -17,51 +17,15 @@ import (
 	"github.com/proofload/proofload/internal/raw"
 )
 
-// system is a Problem on a space, as it is being solved.
-type system struct {
-	Problem
-	space   *fem.Space
-	options fem.Options
-	datum   float64
-	spread  []float64 // for each Inflow, what turns its Value into a density
-
-	conduction  *fem.Operator // with the films that never change
-	fixed       []float64     // the loads that never change
-	constraints *fem.Constraints
-	solver      *fem.Solver
-
-	t      float64
-	u, b   []float64 // u is measured from the datum
-	report fem.Convergence
-	stored func() float64 // the rate at which the body's content grows
-	bounds bounds
-	span   float64 // the largest size of u so far
-}
-
 // Solve calls visit with the steady solution, or with that of each step in turn.
 // A Solution is valid until the next call.
 func (p Problem) Solve(ctx context.Context, space *fem.Space, options fem.Options, visit func(*Solution) error) error {
 	if err := p.Check(space); err != nil {
 		return err
 	}
-	n, geometry := len(space.Nodes), fem.NewOperator(space, 1)
-	s := &system{Problem: p, space: space, options: options, datum: p.datum(space), conduction: geometry.Clone(), stored: func() float64 { return 0 }}
-	s.u, s.b, s.fixed = raw.Make[float64](n), raw.Make[float64](n), raw.Make[float64](n)
-	laws := make([]fem.Law, len(p.Conductivity))
-	for i, k := range p.Conductivity {
-		laws[i] = conductor(k)
-	}
-	s.conduction.SetStiffness(laws)
-	for _, in := range p.Inflows {
-		if s.spread = append(s.spread, 1); in.Total {
-			s.spread[len(s.spread)-1] = 1 / fem.Measure(space.Mesh, in.Region)
-		}
-	}
-	copy(s.fixed, p.Nodal)
-	s.addLoads(s.fixed, false)
-	s.addFilms(s.conduction, false)
-	if p.Transient != nil {
-		return s.march(ctx, geometry, visit)
+	s := p.system(space, p.open(space))
+	if s.options, space = options, s.space; p.Transient != nil {
+		return s.march(ctx, visit)
 	}
 	s.guess()
 	options.Trail.Guess(space, s.u)
@@ -73,45 +37,6 @@ func (p Problem) Solve(ctx context.Context, space *fem.Space, options fem.Option
 		return err
 	}
 	return visit(s.solution(0))
-}
-
-func (f Film) changes() bool { return f.Radiates || f.Coefficient.Timed }
-
-// tangent is Film.tangent at a point, about the present solution.
-func (s *system) tangent(f Film, at *fem.Point) (h, ambient float64) {
-	var u [1]float64
-	if f.Radiates {
-		at.Interpolate(u[:], s.u, at.Nodes)
-	}
-	h, ambient = f.tangent(at.X, s.t, u[0]+s.datum)
-	return h, ambient - s.datum
-}
-
-// addFilms adds the films that change, or else the others.
-func (s *system) addFilms(a *fem.Operator, changing bool) {
-	for _, f := range s.Films {
-		if f.changes() == changing {
-			a.AddFilm(f.Tags, func(at *fem.Point) float64 { h, _ := s.tangent(f, at); return h })
-		}
-	}
-}
-
-func (s *system) inflow(i int) func(*fem.Point) geom.Vec {
-	return func(at *fem.Point) geom.Vec { return geom.Vec{s.spread[i] * s.Inflows[i].Value.At(at.X, s.t)} }
-}
-
-// addLoads adds the loads that change, or else the others.
-func (s *system) addLoads(b []float64, changing bool) {
-	for i, in := range s.Inflows {
-		if in.Value.Timed == changing {
-			fem.AddLoad(b, s.space.Mesh, in.Region, s.inflow(i))
-		}
-	}
-	for _, f := range s.Films {
-		if (f.changes() || f.Ambient.Timed) == changing {
-			fem.AddLoad(b, s.space.Mesh, f.Region, func(at *fem.Point) geom.Vec { h, ambient := s.tangent(f, at); return geom.Vec{h * ambient} })
-		}
-	}
 }
 
 // guess starts Newton's method, where radiation alone takes the heat away, at the
@@ -131,8 +56,7 @@ func (s *system) guess() {
 	}
 }
 
-// solve finds u at the present time, from the guess that it holds. a lacks the
-// films that change, and history is what earlier steps add to the load.
+// solve finds u at the present time, from the guess that it holds.
 func (s *system) solve(ctx context.Context, a *fem.Operator, history []float64) (err error) {
 	const mostIterations = 80
 	if s.constraints == nil || slices.ContainsFunc(s.Held, func(h Held) bool { return h.Value.Timed }) {
@@ -143,15 +67,7 @@ func (s *system) solve(ctx context.Context, a *fem.Operator, history []float64) 
 	s.constraints.Impose(s.u)
 	radiates := slices.ContainsFunc(s.Films, func(f Film) bool { return f.Radiates })
 	for iteration := range mostIterations {
-		whole := a
-		if slices.ContainsFunc(s.Films, Film.changes) {
-			whole = a.Clone()
-			s.addFilms(whole, true)
-		}
-		if copy(s.b, s.fixed); history != nil {
-			linalg.Combine(s.b, 1, history, 1)
-		}
-		s.addLoads(s.b, true)
+		whole := s.equations(a, history)
 		if s.solver == nil {
 			if s.solver, err = fem.NewSolver(ctx, whole, s.constraints, s.options); err != nil {
 				return err
@@ -180,9 +96,8 @@ func (s *system) solve(ctx context.Context, a *fem.Operator, history []float64) 
 }
 
 // march steps through time with one solver.
-func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*Solution) error) error {
+func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 	in, n := s.Transient, len(s.u)
-	capacity.AddMass(in.Capacity)
 	for i, x := range s.space.Nodes {
 		s.u[i] = in.Initial.At(x, 0) - s.datum
 	}
@@ -202,7 +117,7 @@ func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*
 		}
 		copy(past, last)
 		linalg.Combine(past, -w2, earlier, -w1)
-		capacity.Apply(history, past)
+		s.capacity.Apply(history, past)
 		linalg.Combine(s.u, -1, earlier, 2) // go on as in the last step
 		s.t = float64(k) * in.Step
 		if err := s.solve(ctx, a, history); err != nil {
@@ -219,10 +134,10 @@ func (s *system) march(ctx context.Context, capacity *fem.Operator, visit func(*
 				return err
 			}
 		}
-		s.stored = func() float64 {
-			content := make([]float64, n)
-			capacity.Apply(content, s.u)
-			return now*floats.Sum(content) - floats.Sum(history)
+		s.rate = func() []float64 {
+			rate := slices.Clone(past)
+			linalg.Combine(rate, now, s.u, -1)
+			return rate
 		}
 		if err := visit(s.solution(k)); err != nil {
 			return err
@@ -294,5 +209,7 @@ func (s *system) raiseTerminals(ctx context.Context) (err error) {
 func face(tag int) mesh.Region { return mesh.Region{Dimension: 2, Tags: []int{tag}} }
 
 func (s *system) solution(step int) *Solution {
-	return &Solution{Solution: physics.NewSolution(s.space, len(s.u), s.report).At(step), system: s}
+	solution := &Solution{Solution: physics.NewSolution(s.closed, len(s.u), s.report).At(step), system: s}
+	solution.Opening = s.opening
+	return solution
 }

@@ -11,20 +11,14 @@
 package solid
 
 import (
-	"context"
-	"math"
 	"simd"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/lane"
-	"github.com/proofload/proofload/internal/linalg"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/physics"
-	"github.com/proofload/proofload/internal/raw"
 )
 
 // Material is isotropic.
@@ -72,11 +66,13 @@ func stress(points []fem.Gradient, lambda, mu float64) {
 
 // Problem is a body at rest under loads. Faces with no condition are free.
 type Problem struct {
-	Materials []Material // of each solid
-	Supports  []fem.Support
-	Loads     []Load
-	Gravity   geom.Vec
-	Warming   []float64 // if set, ΔT at each node
+	Materials   []Material // of each solid
+	Supports    []fem.Support
+	Foundations []Foundation
+	Loads       []Load
+	Masses      []PointMass // for modes; their weight is among the Loads
+	Gravity     geom.Vec
+	Warming     []float64 // if set, ΔT at each node of the parted mesh
 }
 
 // Solution is the fields and the forces.
@@ -111,112 +107,16 @@ func (p Problem) constraints(s *fem.Space) (*fem.Constraints, error) {
 	if err != nil {
 		return nil, err
 	}
-	return constraints, loose(constraints)
-}
-
-func (p Problem) laws() (laws []fem.Law) {
-	for _, m := range p.Materials {
-		λ, μ := m.Lame()
-		laws = append(laws, hooke{λ, μ})
-	}
-	return laws
+	return constraints, loose(p.restraints(s))
 }
 
 func (p Problem) stressAt(s *fem.Space, cell *fem.Sampled, q int) Tensor {
 	var warming [1]float64
 	if p.Warming != nil {
-		cell.Points[q].Interpolate(warming[:], p.Warming, s.Cell(cell.Cell))
+		parted, _ := s.Parted()
+		cell.Points[q].Interpolate(warming[:], p.Warming, parted.Cell(cell.Cell))
 	}
 	return p.Materials[cell.Solid].stress(&cell.Points[q].Gradient, warming[0])
-}
-
-// Solve finds the state of rest.
-func (p Problem) Solve(ctx context.Context, s *fem.Space, options fem.Options) (*Solution, error) {
-	constraints, err := p.constraints(s)
-	if err != nil {
-		return nil, err
-	}
-	tractions, err := p.tractions(s.Mesh)
-	if err != nil {
-		return nil, err
-	}
-	a := fem.NewOperator(s, 3)
-	a.SetStiffness(p.laws())
-	b, u, out := raw.Make[float64](a.Size()), raw.Make[float64](a.Size()), &Solution{problem: p, stiffness: a, constraints: constraints}
-	if p.Warming != nil {
-		// The load that holds the body still is integrated at the points of the
-		// stiffness, so that free expansion leaves no stress.
-		a.Sample(u, func(cell *fem.Sampled) {
-			for q, point := range cell.Points {
-				pressure := -point.Weight * p.stressAt(s, cell, q)[0]
-				for i, node := range s.Cell(cell.Cell) {
-					for c, slope := range cell.Slope(q, point.DN[i]) {
-						b[3*int(node)+c] += pressure * slope
-					}
-				}
-			}
-		})
-	}
-	for i, m := range p.Materials {
-		if p.Gravity != (geom.Vec{}) {
-			solid := mesh.Region{Dimension: 3, Tags: []int{s.Solids[i].Tag}}
-			out.Weight = out.Weight.Plus(fem.AddLoad(b, s.Mesh, solid, func(*fem.Point) geom.Vec { return p.Gravity.Scale(m.Density) }))
-		}
-	}
-	for i, load := range p.Loads {
-		out.Loads = append(out.Loads, fem.AddLoad(b, s.Mesh, load.Region, tractions[i]))
-	}
-	solver, err := fem.NewSolver(ctx, a, constraints, options)
-	if err != nil {
-		return nil, err
-	}
-	options.Trail.Guess(s, u)
-	constraints.Impose(u)
-	if err := out.equilibrate(ctx, solver, u, b); err != nil {
-		return nil, err
-	}
-	options.Trail.KeepField(s, u)
-	out.Reactions = append(out.Reactions, constraints.Reactions(solver.Imbalance, out.Mesh, func(_ int, at *fem.Point) geom.Vec {
-		var σ Tensor
-		at.Interpolate(σ[:], out.Stress, at.Nodes)
-		return σ.Mat().Apply(at.Normal)
-	})...)
-	out.balance(s.Nodes, b, solver.Imbalance)
-	out.Displacement = out.Spread(u, 3)
-	return out, nil
-}
-
-// equilibrate solves, and recovers the stress.
-//
-// A curved roller holds each node along the CAD normal, which lets the body slide
-// freely. Its pressure, though, acts along the consistent normal ∮ N n, which differs
-// a little. The difference is added as a load, from the stress of the last solve, so
-// that a uniform pressure is in equilibrium however coarse the mesh.
-func (s *Solution) equilibrate(ctx context.Context, solver *fem.Solver, u, b []float64) error {
-	const mostRounds = 12
-	a, load := s.stiffness, b
-	var report fem.Convergence
-	for round, change := 0, math.Inf(1); ; round++ {
-		before := s.Stress
-		latest, err := solver.Solve(ctx, u, load)
-		if err != nil {
-			return err
-		}
-		report, solver.Scale = report.Worst(latest), max(solver.Scale, min(latest.First, linalg.Norm(solver.Imbalance)+linalg.Norm(b)))
-		s.Solution, s.solver = physics.NewSolution(a.Space, a.Size(), report), solver
-		if s.recoverStress(a, u); before != nil {
-			previous := change
-			if change = floats.Distance(before, s.Stress, math.Inf(1)); change <= 1e-3*floats.Norm(s.Stress, math.Inf(1)) || change > previous {
-				return nil
-			}
-		}
-		extra, flows := s.Slant()
-		if extra == nil || round == mostRounds {
-			return nil
-		}
-		linalg.Combine(extra, 1, b, 1)
-		load, s.Reactions = extra, flows
-	}
 }
 
 func (s *Solution) recoverStress(a *fem.Operator, u []float64) {
@@ -265,30 +165,4 @@ func (s *Solution) smoothPressure(a *fem.Operator, u []float64) {
 			σ[0], σ[1], σ[2] = σ[0]+shift, σ[1]+shift, σ[2]+shift
 		}
 	}
-}
-
-// balance weighs the loads against the reactions. Its scale is the sum of the
-// sizes of the nodal forces, since a pressure vessel's loads sum to nothing.
-func (s *Solution) balance(nodes []geom.Vec, b, imbalance []float64) {
-	sum, size := s.Weight, 0.0
-	for _, load := range s.Loads {
-		sum = sum.Plus(load)
-	}
-	for _, reaction := range s.Reactions {
-		sum = sum.Plus(reaction.Resultant)
-	}
-	for i := 0; i < len(b); i += 3 {
-		size += geom.Vec(b[i:]).Norm()
-	}
-	if size == 0 { // driven by displacements alone
-		for _, force := range imbalance {
-			size += math.Abs(force) / 2
-		}
-	}
-	for _, reaction := range s.Reactions {
-		size = max(size, reaction.Force.Norm())
-	}
-	box := geom.Bound(nodes...)
-	s.Balance = physics.Imbalance(sum.Force.Norm(), size, s.Convergence.Noise)
-	s.MomentBalance = physics.Imbalance(sum.About(box.Min.Mid(box.Max)).Norm()/box.Size().Norm(), size, s.Convergence.Noise)
 }

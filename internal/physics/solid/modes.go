@@ -117,25 +117,24 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 	}
 	minusMass := fem.NewOperator(s, 3)
 	stiffness, n := minusMass.Clone(), minusMass.Size()
-	stiffness.SetStiffness(p.laws())
-	densities, speed2 := make([]float64, len(p.Materials)), math.Inf(1)
-	for i, m := range p.Materials {
-		densities[i], speed2 = -m.Density, min(speed2, m.Young/m.Density)
+	p.setStiffness(stiffness)
+	speed2 := math.Inf(1)
+	for _, m := range p.Materials {
+		speed2 = min(speed2, m.Young/m.Density)
 	}
-	minusMass.AddMass(densities)
+	p.addInertia(minusMass, -1)
 	inertia := func(x []float64) []float64 { // M x
 		y := raw.Make[float64](n)
 		minusMass.Apply(y, x)
 		linalg.Combine(y, 0, x, -1)
 		return y
 	}
-	rigid, duals := rigidModes(c, inertia, options.Trail)
+	rigid, duals := rigidModes(p.restraints(s), inertia, options.Trail)
 	// A shift below the first elastic mode makes a free body's stiffness definite.
 	shift := 0.0
 	if size := geom.Bound(s.Nodes...).Size(); rigid != nil {
 		shift = 1e-4 * speed2 / size.Dot(size)
-		linalg.Combine(densities, 0, densities, -shift)
-		stiffness.AddMass(densities)
+		p.addInertia(stiffness, shift)
 	}
 	var modes []Mode
 	var report fem.Convergence
@@ -285,7 +284,8 @@ func (s *Solution) Buckle(ctx context.Context, options fem.Options, want int) (*
 		floor = coarse
 	}
 	if fem.Keep(options.Trail, k.Space, func() float64 { return floor }); floor > 0 {
-		geometric := k.Clone()
+		geometric := fem.NewOperator(k.Space, 3)
+		s.problem.addArms(geometric)
 		geometric.SetVaryingStiffness(func(batch int) fem.Law { return stresses[batch] })
 		cases := []linalg.Operator{geometric}
 		if turning := s.problem.loadStiffness(k.Mesh); turning != nil {

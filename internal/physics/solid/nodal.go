@@ -20,10 +20,8 @@ func (p Problem) NodalLoads(m *mesh.Mesh, visit func(load int, forces []float64)
 
 // Slant returns the load that equilibrate adds for curved rollers, or nil without any, and
 // its sum on each face.
-func (s *Solution) Slant() ([]float64, fem.Flows) {
-	return s.constraints.Slant(s.Mesh, func(at *fem.Point) float64 {
-		var σ Tensor
-		at.Interpolate(σ[:], s.Stress, at.Nodes)
-		return σ.Mat().Apply(at.Normal).Dot(at.Normal)
-	})
+func (s *Solution) Slant() ([]float64, fem.Flows) { return slantOf(s.constraints, s.Mesh, s.Stress) }
+
+func slantOf(c *fem.Constraints, m *mesh.Mesh, stress []float64) ([]float64, fem.Flows) {
+	return c.Slant(m, func(at *fem.Point) float64 { return tractionOf(stress, at).Dot(at.Normal) })
 }
