@@ -133,10 +133,9 @@ func (a *Operator) slots(list []slot, b *batch, linear bool) []slot {
 	return list
 }
 
-// assemble returns the matrix on the pattern of the corners, or of all nodes. With rows,
-// it is the part of a mixed operator's whole matrix that a patch numbers.
-func (a *Operator) assemble(pattern graph.Graph, rows []int32) *linalg.Sparse {
-	n, linear := a.Components, pattern.Len() < len(a.Nodes) && rows == nil
+// assemble returns the matrix on the pattern of the corners, or of all nodes.
+func (a *Operator) assemble(pattern graph.Graph) *linalg.Sparse {
+	n, linear := a.Components, pattern.Len() < len(a.Nodes)
 	if a.Mixed && linear {
 		n++
 	}
@@ -154,10 +153,7 @@ func (a *Operator) assemble(pattern graph.Graph, rows []int32) *linalg.Sparse {
 					for l := range b.count {
 						// Of a symmetric matrix, only the lower triangle is summed.
 						r, c := b.nodes[row.node][l]+row.offset, b.nodes[column.node][l]+column.offset
-						if places[j][l] = -1; rows != nil {
-							r, c = rows[r], rows[c]
-						}
-						if min(r, c) >= 0 && (r >= c || a.Mixed) {
+						if places[j][l] = -1; r >= c || a.Mixed {
 							places[j][l], wanted = pattern.Find(r, c)*n*n, true
 						}
 					}

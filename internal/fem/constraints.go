@@ -207,17 +207,11 @@ func (h *heldNode) decouple(block []float64, n int) {
 	}
 }
 
-// eliminate cuts the held directions out of an assembled matrix. rows, if given, has
-// each node's row, or −1.
-func (c *Constraints) eliminate(m *linalg.Sparse, rows []int32) {
-	held := c.upTo(max(m.Len(), len(rows)))
+// eliminate cuts the held directions out of an assembled matrix.
+func (c *Constraints) eliminate(m *linalg.Sparse) {
+	held := c.upTo(m.Len())
 	for i := range held {
 		h, row := &held[i], held[i].node
-		if rows != nil {
-			if row = rows[row]; row < 0 {
-				continue
-			}
-		}
 		free := h.free(m.R)
 		for k := m.Start[row]; k < m.Start[row+1]; k++ {
 			if j := m.To[k]; j == row {

@@ -110,7 +110,7 @@ func TestOperator(t *testing.T) {
 		}
 		a.Apply(au, u)
 		near.Relative(t, "the energy", linalg.Dot(v, au), want, 1e-10)
-		a.assemble(s.pattern(false), nil).Apply(assembled, u)
+		a.assemble(s.pattern(false)).Apply(assembled, u)
 		near.Relative(t, "the assembled energy", linalg.Dot(v, assembled), want, 1e-10)
 	}
 }
@@ -223,13 +223,10 @@ func TestMixedPreconditioners(t *testing.T) {
 	}
 	x, b, r := make([]float64, a.Size()), wave(a.Size(), 1), make([]float64, a.Size())
 	solver.Project(b)
-	for i, most := range []int{80, 80, 15} {
-		switch i {
-		case 0:
+	for i, most := range []int{80, 15} {
+		if i == 0 {
 			err = solver.Prepare(t.Context(), a, viscous, stable)
-		case 1:
-			err = solver.Mend(t.Context(), a, s.Face(3).Facets)
-		default:
+		} else {
 			solver.Worth()
 			err = solver.Factor(t.Context(), a)
 		}

@@ -53,8 +53,8 @@ func newLadder(ctx context.Context, a *Operator, c *Constraints, options Options
 		l.groups = cholesky.Dissect(pattern, a.Nodes[:a.Vertices], cholesky.Leaf(a.Components))
 		l.analysis = cholesky.Analyse(pattern, l.groups, a.Components)
 	}, func() {
-		l.linear = a.assemble(pattern, nil)
-		c.eliminate(l.linear, nil)
+		l.linear = a.assemble(pattern)
+		c.eliminate(l.linear)
 		l.prepareSmoother()
 	})
 	method := options.Method
@@ -170,8 +170,8 @@ func (l *ladder) use(ctx context.Context, method Method) (err error) {
 	case method == TwoLevel:
 		inverse, err = l.analysis.Factor(ctx, l.linear)
 	default:
-		analysis, matrix := l.direct(), l.a.assemble(l.quadratic.pattern, nil)
-		l.c.eliminate(matrix, nil)
+		analysis, matrix := l.direct(), l.a.assemble(l.quadratic.pattern)
+		l.c.eliminate(matrix)
 		l.cost += int(min(l.worth(analysis), 1e6))
 		inverse, err = analysis.Factor(ctx, matrix)
 	}

@@ -113,8 +113,8 @@ func (a *Operator) AddDyad(f [3][]float64, c geom.Mat) {
 	a.dyads = append(slices.Clip(a.dyads), d)
 }
 
-// apply adds the links' product with x to dst.
-func (l *links) apply(dst, x []float64) {
+// addLinks adds their product with x to dst.
+func (l *links) addLinks(dst, x []float64) {
 	l.eachEntry(func(row, column int32, value float64) { dst[row] += value * x[column] })
 	for _, d := range l.dyads {
 		var values geom.Vec

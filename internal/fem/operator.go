@@ -200,7 +200,7 @@ func (a *Operator) Apply(dst, x []float64) {
 			}
 		}
 	})
-	a.links.apply(dst, x)
+	a.addLinks(dst, x)
 }
 
 // flat is the inverse of triples.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"runtime"
-	"slices"
 
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/graph"
@@ -31,14 +30,14 @@ type MixedSolver struct {
 	groups   []int32
 	gmres    linalg.GMRES
 
-	linear      structure
-	whole, mend *patch
-	a           linalg.Operator
-	smoother    *multigrid.Smoother
-	factor      linalg.Operator // of the linear level
-	inverse     linalg.Operator // by that factor or the whole one, on all unknowns
-	base        *MixedSolver    // under a raised solver
-	schur       []float64       // and the diagonal for its pressures
+	linear   structure
+	whole    *whole
+	a        linalg.Operator
+	smoother *multigrid.Smoother
+	factor   linalg.Operator // of the linear level
+	inverse  linalg.Operator // by that factor or the whole one, on all unknowns
+	base     *MixedSolver    // under a raised solver
+	schur    []float64       // and the diagonal for its pressures
 	// scratch, on the two levels
 	residual, update, still, smoothed, corners, rhs, correction []float64
 }
@@ -75,10 +74,10 @@ func (s *MixedSolver) Project(x []float64) { s.c.Project(x[:3*len(s.c.Nodes)]) }
 // with enough diffusion along streamlines for the smoother, the symmetric part of
 // its velocity block, and one that is stable with linear velocities.
 func (s *MixedSolver) Prepare(ctx context.Context, fine, symmetric, coarse *Operator) (err error) {
-	s.factor, s.mend, s.inverse = nil, nil, linalg.Func(s.coarse)
+	s.factor, s.inverse = nil, linalg.Func(s.coarse)
 	runtime.GC() // the last factor is most of what this process holds
-	blocks, matrix := symmetric.diagonal(), coarse.assemble(s.linear.pattern, nil)
-	s.c.eliminate(matrix, nil)
+	blocks, matrix := symmetric.diagonal(), coarse.assemble(s.linear.pattern)
+	s.c.eliminate(matrix)
 	if s.Weights == nil {
 		s.weigh(blocks, func(v int) float64 { return matrix.Block(matrix.Find(int32(v), int32(v)))[15] })
 	}
@@ -127,7 +126,7 @@ func (s *MixedSolver) Worth() float64 {
 		return math.Inf(1)
 	}
 	if s.whole == nil {
-		s.whole = s.newPatch(slices.Repeat([]bool{true}, s.c.Vertices))
+		s.whole = s.newWhole()
 	}
 	if a := s.whole.analysis; s.memory == 0 || 2*a.Bytes < s.memory {
 		return 2 * (a.Flops + entryCost*float64(a.Entries)) / (4 * stepCost * float64(len(s.residual)))
@@ -140,36 +139,10 @@ func (s *MixedSolver) Factor(ctx context.Context, a *Operator) error {
 	s.factor, s.smoother, s.whole.factor = nil, nil, nil
 	runtime.GC()
 	s.inverse = linalg.Func(func(x, b []float64) {
-		clear(x)
-		s.whole.correct(x, b)
+		s.whole.Apply(x, b)
 		s.Project(x)
 	})
 	return s.whole.prepare(ctx, s, a)
-}
-
-// Mend adds to the block preconditioner an exact solve on the layers of cells next
-// to some nodes. Where flow enters at a given pressure, the system has a nearly
-// singular mode for each node, which no stabilised relative shares.
-func (s *MixedSolver) Mend(ctx context.Context, a *Operator, nodes []int32) error {
-	const layers = 7 // about as far as the finer of those modes reach downstream
-	inside := make([]bool, s.c.Vertices)
-	for _, node := range nodes {
-		if int(node) < len(inside) {
-			inside[node] = true
-		}
-	}
-	for range layers {
-		for v, was := range slices.Clone(inside) {
-			for _, w := range s.linear.pattern.Row(int32(v)) {
-				inside[w] = inside[w] || was
-			}
-		}
-	}
-	if s.mend = s.newPatch(inside); s.memory > 0 && 2*(s.mend.analysis.Bytes+s.linear.analysis.Bytes) > s.memory {
-		s.mend = nil
-		return nil
-	}
-	return s.mend.prepare(ctx, s, a)
 }
 
 // Release takes f fᵀ out of the system that was last prepared or factored, by Sherman and
@@ -223,11 +196,7 @@ func (s *MixedSolver) cycle(x, b []float64) {
 	remainder()
 	s.smoother.Smooth(s.smoothed, s.residual[:n], true)
 	linalg.Combine(x[:n], 1, s.smoothed, 1)
-	if s.Project(x); s.mend != nil {
-		remainder()
-		s.mend.correct(x, s.residual)
-		s.Project(x)
-	}
+	s.Project(x)
 }
 
 // Solve sets x to the solution of A x = b on the free unknowns, until the weighted

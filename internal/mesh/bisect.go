@@ -64,8 +64,10 @@ func (m *Mesh) Bisected(cuts []int8) *Mesh {
 	for c, n := range cuts {
 		b.pieces[c].cuts = n
 	}
-	for i := 0; i < len(b.pieces); i++ {
-		for b.pieces[i].cuts > 0 {
+	for i := 0; i < len(b.pieces); { // the list grows
+		if b.pieces[i].cuts == 0 {
+			i++
+		} else {
 			b.split(b.longest(&b.pieces[i]))
 		}
 	}

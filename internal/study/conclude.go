@@ -18,7 +18,7 @@ func (r *recorder) conclude() error {
 	out := r.latest
 	c := out.Convergence
 	r.Convergence = cmp.Or(out.convergence, fmt.Sprintf("Exit 0: conjugate gradients with %s reached a relative residual of %.1e in %d iterations.", c.Method, c.Residual, c.Iterations))
-	r.Modes, r.Findings.Mesh, r.Zones = out.modes, new(r.meshSize()), r.listZones()
+	r.Modes, r.Mesh, r.Zones = out.modes, new(r.meshSize()), r.listZones()
 	r.completeChecks(out)
 	for i, o := range r.observations {
 		got := r.readings[i]
@@ -36,7 +36,7 @@ func (r *recorder) conclude() error {
 			return err
 		}
 	}
-	r.Findings.Observations, r.Acceptance = r.present(r.final(), &r.evidence, r.history)
+	r.Observations, r.Acceptance = r.present(r.final(), &r.evidence, r.history)
 	r.warnOfTrust()
 	return nil
 }
@@ -108,7 +108,7 @@ func (r *recorder) checkYield(peak reading) {
 func (r *recorder) warnOfTrust() {
 	var unconverged []string
 	var worst bar
-	for i, o := range r.Findings.Observations {
+	for i, o := range r.Observations {
 		switch o.Trust {
 		case Unconverged:
 			if r.observations[i].stalled {

@@ -52,7 +52,8 @@ func (out *outcome) floor(f *field) float64 {
 	if floor, known := out.floors[a.name]; known {
 		return floor
 	}
-	m, values, floor := out.Mesh, a.values(), 0.0
+	var floor float64
+	m, values := out.Mesh, a.values()
 	if f.ranged() {
 		if floor = floats.Max(values) - floats.Min(values); a.span != nil {
 			floor = max(floor, a.span())

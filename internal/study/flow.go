@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
@@ -181,6 +183,13 @@ func (p *flowProblem) diverged(d *flow.DivergedError) error {
 	return coarseError{fault.New(fault.SolverFailed, "The flow did not converge beyond a Reynolds number of about %.0f, with %.0f%% of its inertia. Refine the mesh; if that does not help, the flow is probably not steady or not laminar.", d.Reynolds, 100*d.Share)}
 }
 
+// span is a hundredth of the pressures that inertia and viscosity could cause, for a flow
+// that causes none.
+func (p *flowProblem) span(s *flow.Solution) float64 {
+	speed, f := floats.Norm(s.Velocity(), math.Inf(1)), p.Fluids[0]
+	return (f.Density*speed*speed + f.Viscosity*speed/p.model.Bounds().Size().Norm()) / 100
+}
+
 func (p *flowProblem) check(s *fem.Space) error { return p.explain(p.Check(s)) }
 
 func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Options, emit func(*outcome) error) error {
@@ -191,7 +200,7 @@ func (p *flowProblem) solve(ctx context.Context, s *fem.Space, options fem.Optio
 		return emit(&outcome{
 			Solution:    &solution.Solution,
 			convergence: fmt.Sprintf("Exit 0: Newton's method reached a relative residual of %.1e, with %d iterations of GMRES.", c.Residual, c.Iterations),
-			arrays:      []array{{name: "velocity", components: 3, values: solution.Velocity}, {name: "pressure", components: 1, values: solution.Pressure}},
+			arrays:      []array{{name: "velocity", components: 3, values: solution.Velocity}, {name: "pressure", components: 1, values: solution.Pressure, span: func() float64 { return p.span(solution) }}},
 			roughness:   func(int) fem.Roughness { return solution.Roughness() },
 			totals: totals{
 				"flow_rate": func(o *observation) (reading, error) {

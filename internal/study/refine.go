@@ -126,9 +126,9 @@ type effort struct {
 
 // stalls notes one more effort, and reports whether much refinement has left the bar as
 // it was. That is so where a field jumps, as where a shear load meets a free face.
-func (o *observation) stalls(cells int, error float64) bool {
-	o.stalled = o.stalled || slices.ContainsFunc(o.efforts[:max(0, len(o.efforts)-1)], func(e effort) bool { return 3*e.cells < cells && error > 0.8*e.error })
-	o.efforts = append(o.efforts, effort{cells, error})
+func (o *observation) stalls(cells int, width float64) bool {
+	o.stalled = o.stalled || slices.ContainsFunc(o.efforts[:max(0, len(o.efforts)-1)], func(e effort) bool { return 3*e.cells < cells && width > 0.8*e.error })
+	o.efforts = append(o.efforts, effort{cells, width})
 	return o.stalled
 }
 

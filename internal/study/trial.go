@@ -68,7 +68,7 @@ func (t *trial) run(ctx context.Context) error {
 				other[i] = append(other[i], r.value)
 			}
 		}
-		return nil
+		return t.blame(nil)
 	}
 	var err error
 	if doubled {
