@@ -67,6 +67,9 @@ func TestBlocksInSeries(t *testing.T) {
 	a, b := 400*2e-4/0.03, 15*2e-4/0.05
 	near.Relative(t, "the rise", got["t"]-300, 7/(a+b), 1e-6)
 	near.Relative(t, "the heat that goes right", got["q"], 7*b/(a+b), 1e-6)
+	if i := slices.IndexFunc(r.Checks, func(c study.Check) bool { return c.Status != study.Pass }); i >= 0 {
+		t.Error(r.Checks[i])
+	}
 	near.Relative(t, "the heated area", r.Loads[0].Area.Value, 2e-4, 1e-9)
 	u.refuses(edit(heated, `"heat","power":"7 W"`, `"inward-heat-flux","flux":"7 W/m2"`), fault.UnsupportedCondition, "no exposed area")
 

@@ -56,7 +56,7 @@ func TestAwkwardParts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, path := assembly(t, c.solids...)
-			built := meshOf(t, m, path, m.SizingFor(2, 5000))
+			built := meshOf(t, m, path, m.SizingFor(5000))
 			// Six quadratic elements round a circle miss its area by 0.2%, and fourteen by 0.01%.
 			near.Relative(t, "the volume", 1e9*fem.Measure(built, built.Body()), c.volume, 1e-3)
 			for cell := range built.CellCount() {
@@ -78,7 +78,7 @@ func TestBondedFacesKeepTheirTags(t *testing.T) {
 		t.Fatal(m.Interfaces, m.Refusal())
 	}
 	near.Relative(t, "the interface", m.Interfaces[0].Area, 100e-6*π, 1e-6)
-	built := meshOf(t, m, path, m.SizingFor(2, 2000))
+	built := meshOf(t, m, path, m.SizingFor(2000))
 	bore := mesh.Region{Dimension: 2, Tags: m.Interfaces[0].Faces[:1], Whole: true}
 	refined := meshOf(t, m, path, cad.Sizing{MaxSize: 0.005, Refine: []cad.Refinement{{Region: bore, Size: 0.001}}})
 	// A facet of that size has an area of √3/4 mm².

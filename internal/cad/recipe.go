@@ -45,6 +45,7 @@ var Grammar = schema.Grammar{schema.OneOf[Operation]("op",
 	schema.Case[operation[Boolean]]("union", "All that lies in any input."),
 	schema.Case[operation[Boolean]]("subtract", "The first input without the others."),
 	schema.Case[operation[Boolean]]("intersect", "What lies in every input."),
+	schema.Case[operation[Boolean]]("assemble", "The inputs side by side, as solids of their own that are bonded where they touch."),
 	schema.Case[operation[Translate]]("translate", "A moved copy."),
 	schema.Case[operation[Rotate]]("rotate", "A copy turned by the right-hand rule."),
 	schema.Case[operation[Scale]]("scale", "A copy scaled about the origin."),
@@ -104,7 +105,7 @@ type Sweep struct {
 	Path    []geom.Vec `json:"path" len:"[2,256]" range:"[-1e9,1e9]"`
 }
 
-// Boolean holds the arguments of union, subtract and intersect.
+// Boolean holds the arguments of union, subtract, intersect and assemble.
 type Boolean struct {
 	Inputs []string `json:"inputs" len:"[2,64]"`
 }

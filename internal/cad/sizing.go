@@ -9,7 +9,6 @@ import (
 
 // Sizing says how to mesh. Sizes are edge lengths in metres.
 type Sizing struct {
-	Order            int // meshes are quadratic, whatever this says
 	MinSize, MaxSize float64
 	// PerCircle is the number of elements around a full turn of a curved face, as far as
 	// MinSize allows. With 0 the size does not follow the part's features.
@@ -127,8 +126,8 @@ func (m *Model) Cells(s Sizing) float64 {
 // SizingFor chooses sizes that give about the given number of cells, and up to
 // twice as many again to follow curvature, the gentlest first. Thin walls and small
 // holes may take more.
-func (m *Model) SizingFor(order int, cells float64) Sizing {
-	s := Sizing{Order: order, MaxSize: m.Bounds().Size().Norm() / 10}
+func (m *Model) SizingFor(cells float64) Sizing {
+	s := Sizing{MaxSize: m.Bounds().Size().Norm() / 10}
 	for m.Cells(s) < cells {
 		s.MaxSize *= 0.95
 	}

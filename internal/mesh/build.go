@@ -290,12 +290,7 @@ func (b *builder) addFace(p Patch) error {
 			turnOver(normals)
 		}
 		for k, n := range normals {
-			switch agreement := n.Dot(normal); {
-			case agreement < -0.1:
-				normals[k] = n.Scale(-1)
-			case !(agreement > 0.1): // a cone's tip has no normal
-				normals[k] = normal
-			}
+			normals[k] = Outward(n, normal)
 		}
 		faces := &b.Faces
 		if holders > 1 {

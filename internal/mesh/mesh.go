@@ -3,7 +3,6 @@
 package mesh
 
 import (
-	"math"
 	"slices"
 	"sort"
 
@@ -190,12 +189,7 @@ func (m *Mesh) FillMiddles(field []float64) {
 func (m *Mesh) Flatness() float64 {
 	least := 1.0
 	for c := range m.CellCount() {
-		e, squares := m.straight(m.Cell(c)), 0.0
-		for i := range e {
-			other := e[i].Sub(e[(i+1)%3])
-			squares += e[i].Dot(e[i]) + other.Dot(other)
-		}
-		least = min(least, math.Sqrt2*e.Det()/(squares/6*math.Sqrt(squares/6)))
+		least = min(least, m.shape(c))
 	}
 	return least
 }

@@ -32,10 +32,10 @@ func (p *plan) size() *fault.Error {
 		p.warn("quadratic_elements", "/mesh/elementOrder", "This physics has no stable linear element, so quadratic ones are used.")
 	}
 	// A linear mesh is the corners of the quadratic one that checks it.
-	p.sizing = cad.Sizing{Order: 2, MaxSize: m.metres(m.MaxSize)}
+	p.sizing = cad.Sizing{MaxSize: m.metres(m.MaxSize)}
 	if p.adaptive() {
 		// Curvature can multiply the count, so aim well below the budget.
-		p.sizing = p.model.SizingFor(2, min(firstCells, float64(m.MaxUnknowns)/(8*p.unknownsPerCell(m.Order))))
+		p.sizing = p.model.SizingFor(min(firstCells, float64(m.MaxUnknowns)/(8*p.unknownsPerCell(m.Order))))
 	}
 	if m.MinSize.Value > 0 {
 		if p.sizing.MinSize = m.metres(m.MinSize); m.MaxSize.Value > 0 && p.sizing.MinSize > p.sizing.MaxSize {

@@ -146,6 +146,9 @@ func (m *maker) apply(op string, args any, inputs [][]gmsh.Entity, scale float64
 		}
 		return m.Pipe(m.Plane(m.sketch(a.Profile, scale).wire()), m.Wire([]gmsh.Entity{m.Curve(path...)}, false))
 	case *cad.Boolean:
+		if op == "assemble" {
+			return slices.Concat(inputs...)
+		}
 		for _, tool := range inputs[1:] {
 			if inputs[0], _ = m.Boolean(map[string]string{"union": "Fuse", "subtract": "Cut", "intersect": "Intersect"}[op], inputs[0], tool); len(inputs[0]) == 0 {
 				break

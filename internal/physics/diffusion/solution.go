@@ -115,7 +115,7 @@ func (s *Solution) Balance() float64 {
 		rates = append(rates, -floats.Sum(stored))
 	}
 	for i, in := range y.Inflows {
-		if in.Dimension == 3 {
+		if in.Dimension == 3 || in.Whole { // no exposed face counts these
 			rates = append(rates, s.Inflow(i))
 		}
 	}
