@@ -13,10 +13,17 @@ import (
 	"github.com/proofload/proofload/internal/study"
 )
 
-func TestDemo(t *testing.T) {
+func TestExamples(t *testing.T) {
 	u := newUser(t)
-	if r, values := u.solve(u.read("../../examples/bracket.json")); r.Verdict != study.Pass {
-		t.Errorf("%s with %v: %v", r.Verdict, values, r.Diagnostics)
+	files, _ := filepath.Glob("../../examples/*.json")
+	if len(files) == 0 {
+		t.Fatal("there are no examples")
+	}
+	for _, file := range files {
+		r, values := u.solve(u.read(file))
+		if allConverged(t, r); r.Verdict != study.Pass {
+			t.Errorf("%s: %s with %v: %v", file, r.Verdict, values, r.Diagnostics)
+		}
 	}
 }
 

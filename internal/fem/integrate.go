@@ -23,7 +23,7 @@ type Point struct {
 // rule is exact for the product of two shape functions on a straight simplex.
 func Walk(m *mesh.Mesh, dimension int, simplices []int32, visit func(*Point)) {
 	rule := NewRule(dimension, m.Order, 2*m.Order)
-	rule.walk(m, dimension, simplices, visit)
+	rule.walk(m, dimension, simplices, 0, visit)
 }
 
 var simplexPlaces = func() (places [4][4][]Barycentric) {
@@ -33,8 +33,9 @@ var simplexPlaces = func() (places [4][4][]Barycentric) {
 	return places
 }()
 
-func (r *Rule) walk(m *mesh.Mesh, dimension int, simplices []int32, visit func(*Point)) {
-	var p Point
+// walk counts the simplices from first.
+func (r *Rule) walk(m *mesh.Mesh, dimension int, simplices []int32, first int, visit func(*Point)) {
+	p := Point{Simplex: first}
 	size, places := m.Size(dimension), simplexPlaces[m.Order][dimension]
 	for ; len(simplices) > 0; simplices, p.Simplex = simplices[size:], p.Simplex+1 {
 		p.Nodes = simplices[:size]
@@ -114,7 +115,7 @@ func Centroid(m *mesh.Mesh, r mesh.Region) (measure float64, centre geom.Vec) {
 func Measure(m *mesh.Mesh, r mesh.Region) float64 {
 	simplices, rule := m.Simplices(r), lumpedRule(r.Dimension, m.Order)
 	return par.Sum(len(simplices), 2048*m.Size(r.Dimension), func(lo, hi int) (sum float64) {
-		rule.walk(m, r.Dimension, simplices[lo:hi], func(p *Point) { sum += p.Weight })
+		rule.walk(m, r.Dimension, simplices[lo:hi], 0, func(p *Point) { sum += p.Weight })
 		return sum
 	})
 }
@@ -150,37 +151,48 @@ func (r Resultant) Plus(s Resultant) Resultant {
 // About returns the moment about a point.
 func (r Resultant) About(x geom.Vec) geom.Vec { return r.Moment.Sub(x.Cross(r.Force)) }
 
-// AddLoad adds ∫ f·v over a region to the load vector b, and returns its sum.
-func AddLoad(b []float64, m *mesh.Mesh, r mesh.Region, f func(*Point) geom.Vec) (total Resultant) {
-	components := len(b) / len(m.Nodes)
-	Walk(m, r.Dimension, m.Simplices(r), func(p *Point) {
-		share := f(p).Scale(p.Weight)
-		total.Add(p.X, share)
-		for i, node := range p.Nodes {
+// AddLoad adds ∫ f·v over a region to the load vector b, and returns its sum. It calls f
+// from several threads.
+func AddLoad(b []float64, m *mesh.Mesh, r mesh.Region, f func(*Point) geom.Vec) Resultant {
+	return addLoad(NewRule(r.Dimension, m.Order, 2*m.Order), b, m, r, f)
+}
+
+func addLoad(rule Rule, b []float64, m *mesh.Mesh, r mesh.Region, f func(*Point) geom.Vec) (total Resultant) {
+	const piece, wave = 512, 64
+	simplices, size, components := m.Simplices(r), m.Size(r.Dimension), len(b)/len(m.Nodes)
+	// Simplices are integrated side by side, and added to their shared nodes in order.
+	shares := make([]float64, components*min(len(simplices), size*piece*wave))
+	for first := 0; first < len(simplices); first += size * piece * wave {
+		nodes := simplices[first:min(len(simplices), first+size*piece*wave)]
+		clear(shares)
+		for _, part := range par.Map(len(nodes), size*piece, func(lo, hi int) (part Resultant) {
+			rule.walk(m, r.Dimension, nodes[lo:hi], (first+lo)/size, func(p *Point) {
+				share, own := f(p).Scale(p.Weight), shares[components*(size*p.Simplex-first):]
+				part.Add(p.X, share)
+				for c := range components {
+					for i, n := range p.N {
+						own[i*components+c] += n * share[c]
+					}
+				}
+			})
+			return part
+		}) {
+			total = total.Plus(part)
+		}
+		for i, node := range nodes {
 			for c := range components {
-				b[int(node)*components+c] += p.N[i] * share[c]
+				b[int(node)*components+c] += shares[i*components+c]
 			}
 		}
-	})
+	}
 	return total
 }
 
 // MeanWeights returns the weight of each node in the mean of a field over a region.
 func MeanWeights(m *mesh.Mesh, r mesh.Region) []float64 {
-	simplices, size, rule := m.Simplices(r), m.Size(r.Dimension), lumpedRule(r.Dimension, m.Order)
-	shares := raw.Make[float64](len(simplices))
-	par.Range(len(simplices), 2048*size, func(lo, hi int) {
-		rule.walk(m, r.Dimension, simplices[lo:hi], func(p *Point) {
-			own := shares[lo+p.Simplex*size:][:len(p.N)]
-			for i, n := range p.N {
-				own[i] += p.Weight * n
-			}
-		})
-	})
-	weights, whole := raw.Make[float64](len(m.Nodes)), floats.Sum(shares)
-	for i, node := range simplices {
-		weights[node] += shares[i] / whole
-	}
+	weights := raw.Make[float64](len(m.Nodes))
+	measure := addLoad(lumpedRule(r.Dimension, m.Order), weights, m, r, func(*Point) geom.Vec { return geom.Vec{1} })
+	floats.Scale(1/measure.Force[0], weights)
 	return weights
 }
 

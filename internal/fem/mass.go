@@ -38,7 +38,7 @@ func (a *Operator) addFacets(faces []int, c func(*Point) float64, factors geom.V
 // weigh returns the kernels of ∫ c u·v for each batch of some simplices.
 func (a *Operator) weigh(dimension int, rule *Rule, simplices []int32, c func(*Point) float64) (terms []*mass) {
 	points, at := len(rule.Weights), 0
-	rule.walk(a.Mesh, dimension, simplices, func(p *Point) {
+	rule.walk(a.Mesh, dimension, simplices, 0, func(p *Point) {
 		if at%(points*lane.Count) == 0 {
 			terms = append(terms, &mass{rule, make([]lane.Pack, points), geom.Vec{1, 1, 1}})
 		}

@@ -97,10 +97,8 @@ func (t *trial) needs() (needs []need) {
 	if excess := t.energyError() / t.Study.Mesh.Tolerance; excess > 1 {
 		spread(t.roughness[[2]int{t.stepOf(&observation{})}].Cells, excess*excess)
 	}
-	for step := t.coarseStep; t.coarse && step <= t.coarseStep+1; step++ {
-		if rough, known := t.roughness[[2]int{step}]; known {
-			spread(rough.Cells, math.Inf(1))
-		}
+	if rough, known := t.roughness[[2]int{t.coarseStep}]; known && t.marked {
+		spread(rough.Cells, math.Inf(1))
 	}
 	return needs
 }
