@@ -53,6 +53,14 @@ func (a *Operator) Roughness(x []float64) Roughness {
 	return Roughness{cells, floats.Sum(whole)}
 }
 
+// Share returns the cells' energy over that of the solution.
+func (r Roughness) Share() float64 {
+	if !(r.Whole > 0) {
+		return 0
+	}
+	return min(1, max(0, floats.Sum(r.Cells))/r.Whole)
+}
+
 // Plus adds the roughness of another field, each as a share of its own energy.
 func (r Roughness) Plus(s Roughness) Roughness {
 	sum := Roughness{make([]float64, len(r.Cells)), 1}

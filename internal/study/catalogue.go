@@ -90,8 +90,9 @@ type outcome struct {
 	convergence string // if conjugate gradients are not the whole story
 	modes       []Mode
 
-	zones        map[string][]*zone // by array, for the review to ignore
-	floors       map[string]float64 // by array
+	zones        map[string][]*zone    // by array, for the review to ignore
+	floors       map[string]float64    // by array
+	roughs       map[int]fem.Roughness // by mode
 	derivedField *field
 	derived      []float64 // its values
 }

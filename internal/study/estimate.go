@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/proofload/proofload/internal/adapt"
+	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/geom"
 	"github.com/proofload/proofload/internal/mesh"
 )
@@ -40,6 +41,8 @@ const (
 	// scatterShare is how much of the change's scatter over a cell is left in the richer
 	// solution. It keeps a bar honest where the two happen to cross.
 	scatterShare = 0.7
+	// energyShare and mostCancelled do the same for a mean or a total.
+	energyShare, mostCancelled = 0.4, 60
 	// noiseShare is the share of a scale that the solver's tolerance leaves uncertain.
 	noiseShare = 1e-7
 	// floorShare is the share of a field's or a load's size below which a value counts as zero.
@@ -124,10 +127,16 @@ func (p *reader) differ(plain, rich *outcome, o *observation) (d difference) {
 	if err != nil || is.engulfed {
 		return d
 	}
-	change := math.Abs(is.value - was.value)
+	change, scale := math.Abs(is.value-was.value), p.scale(plain, o, was.value)
 	d.Mesh, d.distant = adapt.Safety*change, adapt.Safety*change
 	switch {
+	case o.Mode > 0 || o.role != askedRole && o.reduce == "mean":
 	case o.field == nil || o.reduce == "mean":
+		// A sum's errors of either sign can cancel in the change and not in the truth. The
+		// error in energy tells their size, unless the sum is fixed by a balance and so
+		// hardly changes at all.
+		d.Mesh = max(d.Mesh, min(mostCancelled*change, energyShare*rich.rough(0).Share()*scale))
+		d.distant = d.Mesh
 	case o.reduce == "":
 		c, scatter := adapt.Compare(plain.field(o.field), rich.field(o.field)), 0.0
 		for _, at := range p.sight(plain.Mesh, o).probes {
@@ -144,7 +153,18 @@ func (p *reader) differ(plain, rich *outcome, o *observation) (d difference) {
 			d.Mesh = max(d.Mesh, o.sign()*(was.spots[0].value-was.value))
 		}
 	}
-	return d.finished(was.value, p.scale(plain, o, was.value))
+	return d.finished(was.value, scale)
+}
+
+// rough returns the roughness of a mode, or with 0 of the whole.
+func (out *outcome) rough(mode int) fem.Roughness {
+	if _, known := out.roughs[mode]; !known {
+		if out.roughs == nil {
+			out.roughs = map[int]fem.Roughness{}
+		}
+		out.roughs[mode] = out.roughness(mode)
+	}
+	return out.roughs[mode]
 }
 
 // finished allows for the solver's own error, unless the value is exact.

@@ -140,11 +140,10 @@ func everywhere(cuts adapt.Cuts, strength float64) {
 // energyError is the relative error in the energy norm, which stands in for
 // observations where a study has none.
 func (t *trial) energyError() float64 {
-	rough := t.roughness[[2]int{t.stepOf(&observation{})}]
-	if t.asked() > 0 || t.entry == modal || !(rough.Whole > 0) {
+	if t.asked() > 0 {
 		return 0
 	}
-	return math.Sqrt(max(0, floats.Sum(rough.Cells)) / rough.Whole)
+	return math.Sqrt(t.roughness[[2]int{t.stepOf(&observation{})}].Share())
 }
 
 // cut returns the cuts that serve some needs as far as the budget allows, or nil if it

@@ -102,8 +102,8 @@ func (t *trial) paired(ctx context.Context, p problem, options fem.Options, visi
 // compare notes the mesh's error at a step. Only the user's observations have a history.
 func (t *trial) compare(plain, rich *outcome, step int) {
 	rough := func(mode int) {
-		if _, known := t.roughness[[2]int{step, mode}]; !known && rich != nil && rich.roughness != nil && t.adaptive() {
-			t.roughness[[2]int{step, mode}] = rich.roughness(mode)
+		if rich != nil && t.adaptive() {
+			t.roughness[[2]int{step, mode}] = rich.rough(mode)
 		}
 	}
 	for i, o := range t.observations {

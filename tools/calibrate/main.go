@@ -17,9 +17,9 @@ import (
 	"github.com/proofload/proofload/internal/study"
 )
 
-// problems lists every case, in the order of the catalogue.
+// problems lists every case.
 func problems() []problem {
-	return slices.Concat(steadyHeat(), transientHeat(), statics(), vibration(), current(), flow(), buckling(), thermalStress(), jouleHeating())
+	return slices.Concat(steadyHeat(), transientHeat(), statics(), vibration(), current(), flow(), buckling(), thermalStress(), jouleHeating(), mounted())
 }
 
 // setting is one way to mesh a problem.

@@ -81,14 +81,15 @@ func (p problem) document(s setting) string {
 		mesh = fmt.Sprintf(`"mesh":{"maxSize":%g,"minSize":%g,"elementOrder":%d},`, s.factor*p.size, 0.8*s.factor*p.size, s.order)
 	}
 	rest := fmt.Sprintf(`"physics":{"kind":%q,%s},"observations":[%s]`, p.kind, p.physics, strings.Join(observations, ","))
-	return fmt.Sprintf(`{"model":{"recipe":{"version":1,"output":"part","operations":[{"id":"part",%s}]}},"selections":[%s],%s%s,"acceptanceCriteria":[%s]}`,
-		p.shape.operation, p.shape.selections(rest), mesh, rest, strings.Join(criteria, ","))
+	return fmt.Sprintf(`{"model":{"recipe":{"version":1,"output":"part","operations":[%s{"id":"part",%s}]}},"selections":[%s],%s%s,"acceptanceCriteria":[%s]}`,
+		p.shape.parts, p.shape.operation, p.shape.selections(rest), mesh, rest, strings.Join(criteria, ","))
 }
 
 // shape is one operation of a recipe.
 type shape struct {
 	operation    string
 	inner, outer float64 // the radii of the faces with those names
+	parts        string  // the operations that it uses, each with a comma after it
 }
 
 // selections defines the names that a text uses. x0 and x1 are the two ends along x,
@@ -98,6 +99,8 @@ func (s shape) selections(text string) string {
 		{"body", `"where":{"dimension":3}`},
 		{"inner", fmt.Sprintf(`"where":{"radius":"%g m"}`, s.inner)},
 		{"outer", fmt.Sprintf(`"where":{"radius":"%g m"}`, s.outer)},
+		{"first", `"entities":["3:1"]`},
+		{"second", `"entities":["3:2"]`},
 		{"rest", `"rest":true`},
 	}
 	for _, axis := range "xyz" {
@@ -147,7 +150,7 @@ func box(a, b, c float64) shape { return shape{operation: prism(polygon(0, 0, a,
 
 // tube is a sector of a tube along z, from the x axis on.
 func tube(a, b, height, degrees float64) shape {
-	return shape{turned(polygon(a, 0, b, 0, b, height, a, height), degrees), a, b}
+	return shape{turned(polygon(a, 0, b, 0, b, height, a, height), degrees), a, b, ""}
 }
 
 // shell is the part of a hollow sphere within an angle of latitude and of longitude.
@@ -157,5 +160,5 @@ func shell(a, b, degrees float64) shape {
 	if outline += fmt.Sprintf(`,{"line":[%g,%g]}`, x, y); a > 0 {
 		outline += arc(a, degrees, 0)
 	}
-	return shape{turned(outline, degrees), a, b}
+	return shape{turned(outline, degrees), a, b, ""}
 }

@@ -53,8 +53,8 @@ func part(list []triple, k int) (vectors [][]float64) {
 	return vectors
 }
 
-// Lowest returns the wanted pairs in rising order and the number of iterations.
-// If those run out, some residuals are above the tolerance.
+// Lowest returns the block's pairs in rising order and the number of iterations. Pairs
+// past the wanted ones are rough, and so are some of those if the iterations run out.
 func (p Problem) Lowest(ctx context.Context) (pairs []Pair, iterations int, err error) {
 	const mostIterations = 300
 	m := Block(p.Want)
@@ -126,7 +126,7 @@ func (p Problem) Lowest(ctx context.Context) (pairs []Pair, iterations int, err 
 			linalg.Mix(part(slices.Concat(x, previous[:moved]), k), part(basis, k), both)
 		}
 	}
-	for i := range p.Want {
+	for i := range m {
 		pairs = append(pairs, Pair{values[i], x[i][0], residuals[i]})
 	}
 	return pairs, iterations, nil

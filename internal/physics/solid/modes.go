@@ -56,7 +56,11 @@ func (m *Modes) Roughness(i int) fem.Roughness { return m.stiffness.Roughness(m.
 // inverse iteration corrects each: with b = A φ, θ is bᵀ B⁻¹ b / φᵀ b.
 func sharpen(ctx context.Context, p eigen.Problem, solver *fem.Solver, s *fem.Space, coarse []eigen.Pair) (pairs []eigen.Pair, err error) {
 	b, image := raw.Make[float64](p.Size), raw.Make[float64](p.Size)
-	for _, pair := range coarse {
+	for i, pair := range coarse {
+		// A pair that is far behind will not overtake, and one near zero is mostly noise.
+		if pair.Value >= -p.Floor || i >= p.Want && pair.Value > coarse[p.Want-1].Value/2 {
+			break
+		}
 		x := raw.Make[float64](p.Size)
 		s.Prolong(x, pair.Vector)
 		p.Confine(x)
@@ -82,7 +86,7 @@ func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations
 	const exactSteps = 8 // that a vector needs when the preconditioner is exact
 	if coarse, found := fem.Recall[[]eigen.Pair](trail, s); found {
 		pairs, err := sharpen(ctx, p, solver, s, coarse)
-		return pairs, fem.Convergence{}, err
+		return pairs[:min(len(pairs), p.Want)], fem.Convergence{}, err
 	}
 	block := eigen.Block(p.Want)
 	if p.Size < 20*block {
@@ -96,6 +100,9 @@ func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations
 	p.Tolerance = ModeTolerance
 	p.T, report.Method = solver.Preconditioner()
 	pairs, iterations, err := p.Lowest(ctx)
+	// Those past the wanted ones are kept too, since richer elements may move one ahead.
+	fem.Keep(trail, s, func() []eigen.Pair { return pairs })
+	pairs = pairs[:min(len(pairs), p.Want)]
 	for _, pair := range pairs {
 		if pair.Value < -p.Floor {
 			report.Residual = max(report.Residual, pair.Residual)
@@ -104,7 +111,6 @@ func lowest(ctx context.Context, p eigen.Problem, solver *fem.Solver, iterations
 	if report.Iterations = iterations; ctx.Err() == nil && (err != nil || report.Residual > ModeTolerance) {
 		err = fault.New(fault.SolverFailed, "The modes did not converge in %d iterations. Ask for fewer, or check for a part that is barely held.", iterations)
 	}
-	fem.Keep(trail, s, func() []eigen.Pair { return pairs })
 	return pairs, report, err
 }
 
