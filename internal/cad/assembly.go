@@ -23,7 +23,7 @@ type Assembly struct {
 	// Misses holds solids that are close and have no interface. Size is the gap, and
 	// zero for those that touch along a line or at a point.
 	Misses []Meeting
-	Bonded *Bonded // nil without interfaces
+	Bonded *Bonded // nil without interfaces or patches
 	// Failure says why the solids could not be cut against each other. Nothing is then
 	// known of how they meet.
 	Failure string

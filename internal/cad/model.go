@@ -17,6 +17,9 @@ type Model struct {
 	Entities    []Entity // edges, then faces, then solids, each by rising tag
 	Excluded    []int    // the solids of the file that are left out
 	Assembly
+	Footprints  []Footprint
+	Undivided   []Entity // the entities before patches divided them, or nil
+	Caps        []int    // the faces that close a fluid's openings
 	Diagnostics []string
 }
 
@@ -34,6 +37,7 @@ type Entity struct {
 	Origin         geom.Vec // a point on the axis, or the centre of a sphere
 	Radius         float64  // of a cylinder, sphere or circle, or of a torus's tube
 	Covered        bool     // other solids cover all of this face
+	Host           int      // the face that a patch has cut this one out of, or 0
 	Triangles      []geom.Triangle
 	Feature
 }

@@ -13,9 +13,17 @@ type Foot struct {
 	Normals        []geom.Vec // of a face, after Project; they point either way
 }
 
+// Follow tells Project which model its points lie on.
+func (s *Session) Follow(m *Model) {
+	if s.imprinted = nil; m.Undivided != nil {
+		s.imprinted = m
+	}
+}
+
 // Project moves points to the nearest places on their entities of a STEP file. A
-// point for which none is found stays, with a normal of zero.
+// point for which none is found stays, with a normal of zero. What patches have added is
+// known only to the model that the session follows.
 func (s *Session) Project(ctx context.Context, path string, feet []Foot) ([]Foot, error) {
-	reply, err := s.ask(ctx, "following the curved faces", Request{STEP: path, Feet: feet}, nil)
+	reply, err := s.ask(ctx, "following the curved faces", Request{STEP: path, Feet: feet, Model: s.imprinted}, nil)
 	return reply.Feet, err
 }

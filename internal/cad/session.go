@@ -26,7 +26,9 @@ type Request struct {
 	Recipe  []byte // to build
 	STEP    string // a file to describe or, with Sizing, to mesh
 	Exclude []int  // solids to leave out of a description
-	Model   *Model // to mesh
+	Model   *Model // to mesh, imprint or fill
+	Patches []Patch
+	Passage *Passage
 	Sizing  *Sizing
 	Attempt int    // which of the meshing algorithms to use
 	Feet    []Foot // to project onto the file's entities
@@ -42,6 +44,7 @@ type Reply struct {
 	STEP    []byte
 	Model   *Model
 	Feet    []Foot
+	Caps    []Entity
 }
 
 // Library identifies the Gmsh in use.
@@ -56,12 +59,13 @@ type Library struct {
 type Session struct {
 	Log io.Writer // receives what Gmsh prints, if set
 
-	child    *exec.Cmd
-	scratch  string
-	requests io.WriteCloser
-	encoder  *gob.Encoder
-	replies  *bufio.Reader
-	pipe     *os.File
+	imprinted *Model // see Follow
+	child     *exec.Cmd
+	scratch   string
+	requests  io.WriteCloser
+	encoder   *gob.Encoder
+	replies   *bufio.Reader
+	pipe      *os.File
 }
 
 func (s *Session) start() (err error) {

@@ -35,7 +35,9 @@ type Feature struct {
 	Width float64
 	// Closure is 0 for a flat face, 0.36 for half a tube and 1 for a whole one.
 	Closure float64
-	Tiles   []Tile
+	// Resolution is the size that a patch needs, or 0.
+	Resolution float64
+	Tiles      []Tile
 }
 
 // Tile is a small part of a face or an edge. A length that it lacks is +Inf.
@@ -71,6 +73,9 @@ func (s Sizing) On(e *Entity, t *Tile) float64 {
 		return s.MaxSize
 	}
 	size := min(s.MaxSize, max(s.MinSize, 2*math.Pi*t.Radius/float64(s.PerCircle)))
+	if e.Resolution > 0 {
+		return min(size, e.Resolution)
+	}
 	if e.Dimension == 1 {
 		// Elements shrink towards a short edge or a tight bend, which costs few of them.
 		return min(size, max(s.MaxSize/40, min(s.Stretch*e.Width, s.Stretch/5*t.Radius)))

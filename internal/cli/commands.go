@@ -83,14 +83,21 @@ func (f *front) validate() *cobra.Command {
 		if faults != nil {
 			return answer{}, faults
 		}
-		return answer{data: v, human: func(p *page) { p.validation(v) }}, nil
+		return answer{data: v, human: func(p *page) { p.validation(v); p.notes(v.Diagnostics) }}, nil
 	})
 }
 
 func (f *front) inspect() *cobra.Command {
 	var edges bool
+	var seed, openings []string
 	cmd := f.command("inspect FILE.step", "List the solids and faces of a STEP file", cobra.ExactArgs(1), func(ctx context.Context, env ops.Env, args []string) (answer, error) {
-		in, err := ops.InspectModel.Call(ctx, env, study.InspectArgs{URI: args[0], All: true})
+		file := study.InspectArgs{URI: args[0], Openings: openings, All: true}
+		if len(seed) == 3 {
+			file.Seed = (*[3]string)(seed)
+		} else if seed != nil {
+			return answer{}, fault.New(fault.InvalidInput, "The seed is not a point. Give three lengths, as in --seed=0mm,5mm,2mm.")
+		}
+		in, err := ops.InspectModel.Call(ctx, env, file)
 		var list study.EntityPage
 		if err == nil {
 			query := study.QueryArgs{Model: in.Inspection, Limit: math.MaxInt32}
@@ -109,6 +116,8 @@ func (f *front) inspect() *cobra.Command {
 		return a, nil
 	})
 	cmd.Flags().BoolVar(&edges, "edges", false, "list the edges instead")
+	cmd.Flags().StringSliceVar(&seed, "seed", nil, "list the fluid around this point and its caps, as in --seed=0mm,5mm,2mm")
+	cmd.Flags().StringSliceVar(&openings, "openings", nil, "with --seed, the ids of the faces whose holes are capped")
 	return cmd
 }
 

@@ -18,7 +18,8 @@ import (
 type binding struct {
 	model    *cad.Model
 	regions  regions
-	rest     string // the name of the selection that takes the other faces
+	rest     string           // the name of the selection that takes the other faces
+	patched  map[string][]int // by block, the faces on which a patch has a condition
 	fault    *fault.Error
 	warnings []Issue
 
@@ -140,7 +141,7 @@ func (s site) place(c Condition, how sharing, others ...int) mesh.Region {
 	if r.Dimension != 2 {
 		return r
 	}
-	r = s.exposed(c, r)
+	r = s.exposed(c, s.spared(c, r))
 	for _, tag := range r.Tags {
 		if i := slices.IndexFunc(s.faces[tag], mine.conflicts); i >= 0 {
 			other := s.faces[tag][i]

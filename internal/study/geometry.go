@@ -21,8 +21,9 @@ type workshop struct {
 
 // geometry is an imported STEP file.
 type geometry struct {
-	Source store.Ref `json:"source"`
-	Model  store.Ref `json:"model"`
+	Source  store.Ref   `json:"source"`
+	Model   store.Ref   `json:"model"`
+	Patches []cad.Patch `json:"patches,omitempty"`
 
 	model *cad.Model
 }
@@ -36,26 +37,55 @@ func (w *workshop) entry(inputs ...any) store.Entry {
 	return w.store.Entry(inputs...)
 }
 
-// load returns the geometry of a frozen model: a recipe or a stored source.
-func (w *workshop) load(ctx context.Context, m Model) (geometry, error) {
-	var g geometry
+// load returns the geometry of a frozen model: a recipe or a stored source, then its fluid,
+// then its patches. Those may choose their faces by the solids of selections.
+func (w *workshop) load(ctx context.Context, m Model, selections ...Selection) (geometry, error) {
+	g, err := w.part(ctx, m)
+	if err == nil && m.Fluid != nil {
+		g, err = w.fill(ctx, g, m.Fluid)
+	}
+	if err == nil && len(m.Patches) > 0 {
+		g, err = w.imprint(ctx, g, m.Patches, selections)
+	}
+	return g, err
+}
+
+// cached returns the geometry that an entry holds, or else makes and stores it.
+func (w *workshop) cached(entry store.Entry, build func() (geometry, error)) (g geometry, err error) {
+	if entry.Get(&g) && g.read(w.store) == nil {
+		return g, nil
+	}
+	if g, err = build(); err != nil {
+		return g, err
+	}
+	if g.Model, err = w.store.Put("model.bin", "binary", func(to io.Writer) error { return gob.NewEncoder(to).Encode(g.model) }); err != nil {
+		return g, err
+	}
+	return g, entry.Set(g)
+}
+
+// part returns the solids of a model's recipe or source.
+func (w *workshop) part(ctx context.Context, m Model) (geometry, error) {
 	entry := w.entry("model", m.Recipe, m.excluded())
 	if m.Source != nil {
 		entry = w.entry("model", m.Source.Revision, m.excluded())
 	}
-	if entry.Get(&g) && g.read(w.store) == nil {
-		return g, nil
-	}
-	var step []byte
-	var err error
-	if m.Source != nil {
-		step, err = w.store.ReadRef(store.Inputs{}, store.Ref{Revision: m.Source.Revision, Format: "step"}, "step")
-	} else if step, err = w.Build(ctx, m.Recipe); err != nil && fault.From(err).Code == fault.InvalidStudy {
-		err = fault.From(err).At("/model/recipe")
-	}
-	if err != nil {
-		return g, err
-	}
+	return w.cached(entry, func() (g geometry, err error) {
+		var step []byte
+		if m.Source != nil {
+			step, err = w.store.ReadRef(store.Inputs{}, store.Ref{Revision: m.Source.Revision, Format: "step"}, "step")
+		} else if step, err = w.Build(ctx, m.Recipe); err != nil && fault.From(err).Code == fault.InvalidStudy {
+			err = fault.From(err).At("/model/recipe")
+		}
+		if err != nil {
+			return g, err
+		}
+		return w.admit(ctx, step, m.excluded()...)
+	})
+}
+
+// admit stores and imports a STEP file.
+func (w *workshop) admit(ctx context.Context, step []byte, exclude ...int) (g geometry, err error) {
 	header, err := cad.ReadHeader(step)
 	if err != nil {
 		return g, err
@@ -67,14 +97,10 @@ func (w *workshop) load(ctx context.Context, m Model) (geometry, error) {
 	if err != nil {
 		return g, err
 	}
-	if g.model, err = w.Import(ctx, path, header, m.excluded()...); err != nil {
-		return g, err
+	if g.model, err = w.Import(ctx, path, header, exclude...); err == nil {
+		g.Source.Units = g.model.Unit.Name
 	}
-	g.Source.Units = g.model.Unit.Name
-	if g.Model, err = w.store.Put("model.bin", "binary", func(to io.Writer) error { return gob.NewEncoder(to).Encode(g.model) }); err != nil {
-		return g, err
-	}
-	return g, entry.Set(g)
+	return g, err
 }
 
 const sourceName = "source.step"
@@ -100,7 +126,7 @@ func readMesh(s *store.Store, ref store.Ref) (m *mesh.Mesh, err error) {
 // mesh returns a geometry's mesh and its stored form. before is called if it has
 // to be made.
 func (w *workshop) mesh(ctx context.Context, g geometry, sizing cad.Sizing, before func() error) (m *mesh.Mesh, ref store.Ref, err error) {
-	entry := w.entry("mesh", g.Source.Revision, g.model.Excluded, sizing)
+	entry := w.entry("mesh", g.Source.Revision, g.model.Excluded, g.Patches, sizing)
 	if entry.Get(&ref) {
 		if m, err = readMesh(w.store, ref); err == nil {
 			return m, ref, nil

@@ -32,6 +32,7 @@ type Inventory struct {
 	FaceCount   int        `json:"faceCount"`
 	EdgeCount   int        `json:"edgeCount"`
 	Diagnostics []string   `json:"diagnostics"`
+	Caps        []string   `json:"caps,omitempty"` // the faces that close a fluid's openings
 	Assembly
 	Entities []Listed `json:"entities"`
 }
@@ -67,6 +68,7 @@ type Queried struct {
 type inspectionFile struct {
 	store.Record
 	Source    store.Ref `json:"source"`
+	Fluid     bool      `json:"fluid,omitzero"` // it lists a passage of the source
 	Inventory Inventory `json:"inventory"`
 	Edges     []Listed  `json:"edges"`
 }
@@ -82,6 +84,9 @@ func newInspection(g geometry) inspectionFile {
 		Protocol: 1, GmshVersion: m.GmshVersion, SourceUnits: m.Unit.Name, ScaleToMeters: m.Unit.Metres, IDScheme: "gmsh-occ-import-v1",
 		Bounds: boundsOf(m.Bounds(), size), SolidCount: len(m.Of(3)), FaceCount: len(m.Of(2)), EdgeCount: len(m.Of(1)), Diagnostics: m.Diagnostics,
 		Assembly: newAssembly(m),
+	}
+	for _, tag := range m.Caps {
+		inv.Caps = append(inv.Caps, m.Find(2, tag).ID())
 	}
 	inv.Frame.ID, inv.Frame.Units, inv.Frame.Axes, inv.Frame.Handedness = "step-world-si", "m", geom.Identity, "right"
 	listed := func(e cad.Entity) Listed {
@@ -103,9 +108,11 @@ func newInspection(g geometry) inspectionFile {
 
 // InspectArgs names a STEP file.
 type InspectArgs struct {
-	URI    string     `json:"uri,omitzero" doc:"A STEP file, as a path or a file: URI. Give this or source."`
-	Source *store.Ref `json:"source,omitzero" doc:"A STEP file that was inspected before."`
-	All    bool       `json:"all,omitzero" doc:"List every face and solid, however long the result gets."`
+	URI      string     `json:"uri,omitzero" doc:"A STEP file, as a path or a file: URI. Give this or source."`
+	Source   *store.Ref `json:"source,omitzero" doc:"A STEP file that was inspected before."`
+	Seed     *[3]string `json:"seed,omitzero" doc:"A point in a passage, such as [\"0 mm\", \"5 mm\", \"2 mm\"]: list the fluid there and its caps, as model.fluid makes them."`
+	Openings []string   `json:"openings,omitzero" pattern:"^2:[1-9][0-9]{0,8}$" doc:"With seed, ids of the part's faces whose holes are capped."`
+	All      bool       `json:"all,omitzero" doc:"List every face and solid, however long the result gets."`
 }
 
 // Inspection describes a STEP file.
@@ -126,12 +133,18 @@ func (s Service) Inspect(ctx context.Context, args InspectArgs) (Inspection, err
 	if err != nil {
 		return Inspection{}, err
 	}
+	if model.Fluid, err = args.fluid(); err != nil {
+		return Inspection{}, err
+	}
 	g, err := s.load(ctx, model)
 	if err != nil {
 		return Inspection{}, err
 	}
 	file := newInspection(g)
-	out := Inspection{Source: g.Source, Inventory: file.Inventory}
+	if file.Fluid = model.Fluid != nil; file.Fluid {
+		file.Source = *model.Source
+	}
+	out := Inspection{Source: file.Source, Inventory: file.Inventory}
 	if out.Inspection, err = s.Jobs.Store.PutJSON("inspection.json", file); err != nil || args.All || sizeOf(out) <= budget {
 		return out, err
 	}

@@ -28,9 +28,9 @@ type plan struct {
 // newPlan checks a study against its model. Without frozen selections it resolves
 // them. It returns the plan even after a fault, for the warnings.
 func newPlan(s *Study, model *cad.Model, frozen regions) (*plan, error) {
-	shared := &binding{model: model, regions: frozen, densities: make([]float64, len(model.Of(3)))}
+	shared := &binding{model: model, regions: frozen, patched: map[string][]int{}, densities: make([]float64, len(model.Of(3)))}
 	p := &plan{presenter: presenter{Study: s, entry: entryOf(s.Physics)}, binder: &binder{binding: shared, root: "/physics", faces: map[int][]claim{}}}
-	for _, step := range []func() *fault.Error{p.checkAssembly, p.resolve, p.bindPhysics, p.checkFluids, p.size, p.bindObservations, p.bindUnits} {
+	for _, step := range []func() *fault.Error{p.checkAssembly, p.resolve, p.findPatched, p.bindPhysics, p.checkFluids, p.checkCaps, p.size, p.bindObservations, p.bindUnits} {
 		if err := step(); err != nil {
 			return p, err
 		}

@@ -117,11 +117,12 @@ func prepare(ctx context.Context, run *job.Run, w *workshop, study store.Ref) (*
 	p := new(prepared)
 	run.Stage("import", 0.02)
 	elapsed := stopwatch(run)
-	g, err := w.load(ctx, s.Model)
+	g, err := w.load(ctx, s.Model, s.Selections...)
 	if err != nil {
 		return nil, err
 	}
 	p.timings.Import = elapsed()
+	w.Follow(g.model)
 	if p.plan, err = newPlan(s, g.model, nil); err != nil {
 		return nil, err
 	}
@@ -172,6 +173,11 @@ func (p *plan) checkMesh(m *mesh.Mesh) error {
 	for i, s := range p.Selections {
 		if len(m.Simplices(p.regions[s.Name])) == 0 {
 			return fault.New(fault.BadGroups, "Selection %q is too small to get any elements. Select something larger, or heal the part in CAD.", s.Name).At("/selections/%d", i)
+		}
+	}
+	for i, patch := range p.Model.Patches {
+		if len(m.Simplices(p.regions[patch.Name])) == 0 {
+			return fault.New(fault.BadGroups, "Patch %q is too small to get any elements. Make it larger.", patch.Name).At("/model/patches/%d", i)
 		}
 	}
 	return p.checkPoints(m)

@@ -22,6 +22,7 @@ type Selection struct {
 	Entities []string `json:"entities,omitzero" pattern:"^[123]:[1-9][0-9]{0,8}$" doc:"Ids such as 2:7; 1 is an edge, 2 a face, 3 a solid."`
 	Where    *Where   `json:"where,omitzero" doc:"A description. All given keys must hold."`
 	Rest     bool     `json:"rest,omitzero" doc:"All exposed faces that no other selection has."`
+	Without  []string `json:"without,omitzero" doc:"Patches to leave out. Otherwise a face includes those that lie on it."`
 	Count    int      `json:"count,omitzero" range:"[1,)" doc:"How many entities there must be."`
 }
 
@@ -87,8 +88,11 @@ var dimensionNames = [4]string{1: "edges", 2: "faces", 3: "solids"}
 // resolve finds each selection's entities.
 func resolve(selections []Selection, model *cad.Model) (regions, *fault.Error) {
 	found := regions{}
+	for _, patch := range model.Footprints {
+		found[patch.Name] = mesh.Region{Dimension: 2, Tags: patch.Faces}
+	}
 	for i, s := range selections {
-		if slices.ContainsFunc(selections[:i], func(t Selection) bool { return t.Name == s.Name }) {
+		if _, patch := found[s.Name]; patch || slices.ContainsFunc(selections[:i], func(t Selection) bool { return t.Name == s.Name }) {
 			return nil, invalid("The name %q is used twice. Rename one.", s.Name).At("/selections/%d/name", i)
 		}
 	}
@@ -119,7 +123,12 @@ func resolve(selections []Selection, model *cad.Model) (regions, *fault.Error) {
 		}
 		r := mesh.Region{Dimension: entities[0].Dimension}
 		for _, e := range entities {
-			r.Tags = append(r.Tags, e.Tag)
+			if r.Tags = append(r.Tags, e.Tag); !s.Rest {
+				r.Tags = append(r.Tags, model.Parts(e)...)
+			}
+		}
+		if r, err = s.trimmed(r, model); err != nil {
+			return nil, err.At("/selections/%d/without", i)
 		}
 		slices.Sort(r.Tags)
 		r.Tags = slices.Compact(r.Tags)
@@ -206,7 +215,11 @@ func (s Selection) described(model *cad.Model, found regions) ([]*cad.Entity, *f
 		}
 		f.Of = solids.Tags
 	}
-	matches, closest := model.Select(f)
+	// Patches change no description. Their own faces and rims are found by label alone.
+	matches, closest := model.Plain().Select(f)
+	if len(matches) == 0 && f.Label != "" {
+		matches, closest = model.Select(f)
+	}
 	if len(matches) == 0 {
 		return nil, fault.New(fault.InvalidSelection, "Selection %q is empty: no %s match its description. The nearest candidates are %s. Correct the description, or use their ids.",
 			s.Name, dimensionNames[w.Dimension], listing(closest)).At("/where")

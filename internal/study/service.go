@@ -64,9 +64,11 @@ func (s Service) freeze(m Model) (Model, error) {
 		var inspection inspectionFile
 		if err = s.Jobs.Store.ReadRefJSON(s.Inputs, *m.Inspection, &inspection); err == nil && inspection.Source.Revision != source.Revision {
 			err = fault.New(fault.StaleArtifact, "The inspection was not made from this source. Inspect the file again, and use both references that it gives.")
+		} else if err == nil && inspection.Fluid && m.Fluid == nil {
+			err = fault.New(fault.StaleArtifact, "The inspection lists a fluid's faces, and the model is the solid part. Add model.fluid with the same seed.")
 		}
 	}
-	return Model{Source: &source, Inspection: m.Inspection, Exclude: m.Exclude}, err
+	return Model{Source: &source, Inspection: m.Inspection, Exclude: m.Exclude, Fluid: m.Fluid, Patches: m.Patches}, err
 }
 
 // read decodes a study and freezes its model.
@@ -82,7 +84,7 @@ func (s Service) read(text []byte) (*Study, error) {
 }
 
 // load imports a frozen model while the caller waits.
-func (s Service) load(ctx context.Context, m Model) (geometry, error) {
+func (s Service) load(ctx context.Context, m Model, selections ...Selection) (geometry, error) {
 	if limit := s.Jobs.Timeout; limit > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeoutCause(ctx, limit, job.Overdue("import", limit))
@@ -93,7 +95,7 @@ func (s Service) load(ctx context.Context, m Model) (geometry, error) {
 	}
 	w := workshop{store: s.Jobs.Store}
 	defer w.Close()
-	return w.load(ctx, m)
+	return w.load(ctx, m, selections...)
 }
 
 // DocumentArgs holds a study document.
@@ -108,6 +110,8 @@ type Validation struct {
 	Deferred []string `json:"deferredChecks"`
 	// Selections says what each selection came to, as far as the size allows.
 	Selections []Resolved `json:"selections,omitempty"`
+	// Diagnostics names a fluid's caps, and the patches that are clipped.
+	Diagnostics []string `json:"diagnostics,omitempty"`
 }
 
 // Resolved is the entities of one selection.
@@ -130,12 +134,15 @@ func (s Service) Validate(ctx context.Context, args DocumentArgs) (Validation, e
 	v.Deferred = []string{"Meshing, free rigid motions, conditions that disagree where faces meet, and the places of points are checked when the study is prepared."}
 	var g geometry
 	if err == nil {
-		g, err = s.load(ctx, study.Model)
+		g, err = s.load(ctx, study.Model, study.Selections...)
 	}
 	if err == nil {
 		var p *plan
 		p, err = newPlan(study, g.model, nil)
 		v.Issues, v.Selections = p.warnings, p.resolved()
+		if study.Model.Fluid != nil || study.Model.Patches != nil {
+			v.Diagnostics = g.model.Diagnostics
+		}
 	}
 	f := fault.From(err)
 	if v.Valid = f == nil; !v.Valid {
@@ -156,9 +163,9 @@ func (s Service) Validate(ctx context.Context, args DocumentArgs) (Validation, e
 
 func (p *plan) resolved() (all []Resolved) {
 	const most = 20
-	for _, s := range p.Selections {
-		if r, ok := p.regions[s.Name]; ok {
-			one := Resolved{Name: s.Name, Count: len(r.Tags)}
+	for _, name := range p.names() {
+		if r, ok := p.regions[name]; ok {
+			one := Resolved{Name: name, Count: len(r.Tags)}
 			for _, tag := range r.Tags[:min(most, len(r.Tags))] {
 				one.Entities = append(one.Entities, p.model.Find(r.Dimension, tag).ID())
 			}

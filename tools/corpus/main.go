@@ -32,9 +32,9 @@ const (
 
 const density = 7850 // kg/m³
 
-const document = `{"model":{"path":%q},"selections":[{"name":"body","where":{"dimension":3}}],
+var document = `{"model":{"path":%q},"selections":[{"name":"body","where":{"dimension":3}}],
 "physics":{"kind":"modal","modes":7,"defaultBoundary":"free",
-"materials":[{"selection":"body","youngsModulus":"200 GPa","poissonRatio":0.3,"density":"%d kg/m3"}]},
+"materials":[{"selection":"body","youngsModulus":"200 GPa","poissonRatio":0.3,"density":"` + strconv.Itoa(density) + ` kg/m3"}]},
 "observations":[{"id":"seventh","quantity":"eigenfrequency","mode":7},{"id":"mass","quantity":"mass"}]}`
 
 // part is a row of the manifest.
@@ -56,16 +56,31 @@ func main() {
 		log.Printf("Skipped: the files are in %s, which is absent.", folder)
 		return
 	}
-	parts, err := chosen(os.Args[1:])
+	parts, asked, err := chosen(os.Args[1:])
 	if err != nil {
 		log.Fatal(err)
 	}
+	var misses []string
+	if parts != nil {
+		misses = survey(parts)
+		fmt.Println()
+	}
+	if asked != nil {
+		misses = append(misses, ask(asked)...)
+	}
+	if misses != nil {
+		log.Fatalf("\nMissed:\n%s", strings.Join(misses, "\n"))
+	}
+}
+
+// survey finds the free modes of parts and prints their table. It returns the figures that they miss.
+func survey(parts []part) (misses []string) {
 	fmt.Println("| File | Import, s | Meshing, s | Elements, first | Elements, last | Volume error | Rigid modes | Seventh, Hz | Error, Hz | Trust | Total, s |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|---|--:|")
-	var misses, refusals []string
+	var refusals []string
 	var meshing []float64
 	for _, p := range parts {
-		o, err := run(p)
+		o, err := run(p.file, document)
 		switch {
 		case err != nil:
 			misses = append(misses, fmt.Sprintf("%s: %v", p.name, err))
@@ -87,16 +102,14 @@ func main() {
 	if refusals != nil {
 		fmt.Printf("\n%s\n", strings.Join(refusals, "\n"))
 	}
-	if misses != nil {
-		log.Fatalf("\nMissed:\n%s", strings.Join(misses, "\n"))
-	}
+	return misses
 }
 
-// chosen reads the manifest's rows with the given names, or all.
-func chosen(names []string) (parts []part, err error) {
+// chosen reads the manifest's rows and the jobs with the given names, or all. A file's name also chooses its job.
+func chosen(names []string) (parts []part, asked []job, err error) {
 	text, err := os.ReadFile(filepath.Join(folder, "manifest.tsv"))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	rows := strings.Split(strings.TrimSpace(string(text)), "\n")
 	column := slices.Index(strings.Split(rows[0], "\t"), "volume_m3")
@@ -104,31 +117,40 @@ func chosen(names []string) (parts []part, err error) {
 		cells := strings.Split(row, "\t")
 		p := part{name: strings.TrimSuffix(cells[0], ".step"), file: cells[0]}
 		if p.volume, err = strconv.ParseFloat(cells[column], 64); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if len(names) == 0 || slices.Contains(names, p.name) || slices.Contains(names, p.file) {
 			parts = append(parts, p)
 		}
 	}
-	if len(parts) < len(names) {
-		return nil, fmt.Errorf("the manifest in %s lacks one of %v", folder, names)
+	known := len(parts)
+	for _, j := range jobs {
+		if slices.Contains(names, j.name) {
+			known++
+		} else if !slices.ContainsFunc(parts, func(p part) bool { return p.file == j.file }) {
+			continue
+		}
+		asked = append(asked, j)
 	}
-	return parts, nil
+	if known < len(names) {
+		return nil, nil, fmt.Errorf("one of %v is neither a job nor in the manifest in %s", names, folder)
+	}
+	return parts, asked, nil
 }
 
 // run solves in an empty workspace, so that nothing comes from a cache.
-func run(p part) (o outcome, err error) {
+func run(file, document string) (o outcome, err error) {
 	workspace, err := os.MkdirTemp("", "proofload-corpus-")
 	if err != nil {
 		return o, err
 	}
 	defer os.RemoveAll(workspace)
-	path, err := filepath.Abs(filepath.Join(folder, p.file))
+	path, err := filepath.Abs(filepath.Join(folder, file))
 	if err != nil {
 		return o, err
 	}
 	cmd, start := exec.Command("bin/proofload", "run", "--json", "-"), time.Now()
-	cmd.Env, cmd.Stdin = append(os.Environ(), "SIMULATION_WORKSPACE="+workspace), strings.NewReader(fmt.Sprintf(document, path, density))
+	cmd.Env, cmd.Stdin = append(os.Environ(), "SIMULATION_WORKSPACE="+workspace), strings.NewReader(fmt.Sprintf(document, path))
 	text, failure := cmd.Output()
 	if o.seconds = time.Since(start).Seconds(); json.Unmarshal(text, &o) != nil {
 		return o, errors.Join(failure, fmt.Errorf("the program printed %.200q", text))
@@ -144,12 +166,6 @@ func report(p part, o outcome) (misses []string) {
 			misses = append(misses, p.name+": "+fmt.Sprintf(format, args...))
 		}
 	}
-	number := func(x *float64) float64 {
-		if x == nil {
-			return math.NaN()
-		}
-		return *x
-	}
 	seventh, volume, first := r.Observations[0], number(r.Observations[1].Value)/density/p.volume-1, r.Mesh.Elements
 	if len(r.Refinements) > 0 {
 		first = r.Refinements[0].Elements
@@ -161,8 +177,21 @@ func report(p part, o outcome) (misses []string) {
 	demand(r.Timings.Mesh < mostSeconds, "meshing took %.1f s", r.Timings.Mesh)
 	demand(rigid == rigidModes, "there are %d rigid modes", rigid)
 	demand(seventh.Trust == study.Converged, "the seventh frequency is not converged")
-	for _, c := range r.Checks {
-		demand(c.Status == study.Pass, "the check %s is %.3g", c.Name, c.Value)
+	return append(misses, failedChecks(p.name, o)...)
+}
+
+func failedChecks(name string, o outcome) (misses []string) {
+	for _, c := range o.Data.Checks {
+		if c.Status != study.Pass {
+			misses = append(misses, fmt.Sprintf("%s: the check %s is %.3g", name, c.Name, c.Value))
+		}
 	}
 	return misses
+}
+
+func number(x *float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	return *x
 }

@@ -113,9 +113,15 @@ type nested struct {
 
 func (a *nested) places() []any { return []any{&a.rows, &a.lengths, &a.n} }
 
-// Boolean runs "Fuse", "Cut", "Intersect" or "Fragment", using up its inputs.
-// It returns the result, and the pieces that came of each input.
+// Boolean is Shapes, with only the solids in its result.
 func (g *Gmsh) Boolean(operation string, objects, tools []Entity) (result []Entity, pieces [][]Entity) {
+	result, pieces = g.Shapes(operation, objects, tools)
+	return slices.DeleteFunc(result, func(e Entity) bool { return e.Dim != 3 }), pieces
+}
+
+// Shapes runs "Fuse", "Cut", "Intersect" or "Fragment", using up its inputs.
+// It returns the result, and the pieces that came of each input.
+func (g *Gmsh) Shapes(operation string, objects, tools []Entity) (result []Entity, pieces [][]Entity) {
 	var out array[int32]
 	var from nested
 	g.call("ModelOcc"+operation, objects, tools, &out, &from, newTag, true, true)
@@ -124,7 +130,7 @@ func (g *Gmsh) Boolean(operation string, objects, tools []Entity) (result []Enti
 	for i, row := range rows.take(g) {
 		pieces = append(pieces, g.entities(&array[int32]{row, lengths[i]}))
 	}
-	return g.solids(&out), pieces
+	return g.entities(&out), pieces
 }
 
 // Copy duplicates entities.

@@ -35,20 +35,10 @@ func (k *kernel) bond(m *cad.Model, path string) {
 	if pairs == nil {
 		return
 	}
-	solids, brep := k.fragment(m, size)
+	solids, _, brep := k.fragment(m, size, nil)
 	note("cut the solids against each other")
 	pieces := k.pieces(solids, size)
-	if err := k.openPlain(path); err != nil {
-		panic(gmsh.Error(err.Error()))
-	}
-	bonded := &cad.Bonded{BREP: brep}
-	for dim := 1; dim <= 3; dim++ {
-		bonded.Origins[dim] = map[int][]cad.Origin{}
-		k.trace(m, pieces[dim], size)
-		for _, p := range pieces[dim] {
-			bonded.Origins[dim][p.Tag] = p.origins
-		}
-	}
+	bonded := k.relate(m, path, pieces, brep, size)
 	m.Overlaps = overlaps(pieces[3])
 	if m.Interfaces = interfaces(m, pieces[2]); len(m.Interfaces) > 0 {
 		m.Bonded = bonded
@@ -56,16 +46,23 @@ func (k *kernel) bond(m *cad.Model, path string) {
 	k.findMisses(m, pairs, pieces, size)
 }
 
-// fragment cuts the solids, and makes the result the model as a mesher will read it.
-// It returns the pieces of the solids, by their tags there.
-func (k *kernel) fragment(m *cad.Model, size float64) (solids []piece, brep []byte) {
+// fragment cuts the solids against each other and against loose faces that lie on them, and
+// makes the result the model as a mesher will read it. It returns the pieces of the solids and
+// of each loose face, by their tags there.
+func (k *kernel) fragment(m *cad.Model, size float64, loose []gmsh.Entity) (solids []piece, marks [][]int, brep []byte) {
 	k.Set(gmsh.Options{"Geometry.ToleranceBoolean": cad.TouchTolerance * size * millimetres})
 	defer k.Set(gmsh.Options{"Geometry.ToleranceBoolean": 0})
 	all := k.Entities(3)
-	_, results := k.Boolean("Fragment", all[:1], all[1:])
+	_, results := k.Boolean("Fragment", all[:1], slices.Concat(all[1:], loose))
 	k.Synchronize()
+	marked := make([][]cad.Entity, len(loose))
+	for i, result := range results[len(all):] {
+		for _, face := range result {
+			marked[i] = append(marked[i], k.likeness(face))
+		}
+	}
 	holders, volumes := map[gmsh.Entity][]int{}, map[int]float64{}
-	for i, result := range results {
+	for i, result := range results[:len(all)] {
 		for _, e := range result {
 			holders[e] = append(holders[e], int(all[i].Tag))
 		}
@@ -95,15 +92,51 @@ func (k *kernel) fragment(m *cad.Model, size float64) (solids []piece, brep []by
 	k.openBonded(brep)
 	for _, e := range k.Entities(3) {
 		p := piece{Entity: k.measured(e)}
-		p.Solids = slices.MinFunc(cut, func(a, b cad.Entity) int { return cmp.Compare(unlike(&a, &p.Entity), unlike(&b, &p.Entity)) }).Solids
+		p.Solids = slices.MinFunc(cut, func(a, b cad.Entity) int { return cmp.Compare(cad.Unlike(&a, &p.Entity), cad.Unlike(&b, &p.Entity)) }).Solids
 		solids = append(solids, p)
 	}
-	return solids, brep
+	if loose == nil {
+		return solids, nil, brep
+	}
+	var faces []cad.Entity
+	for _, e := range k.Entities(2) {
+		faces = append(faces, k.likeness(e))
+	}
+	marks = make([][]int, len(loose))
+	for i := range marked {
+		for _, mark := range marked[i] {
+			misfit := func(e *cad.Entity) float64 { return cad.Unlike(e, &mark) + math.Abs(e.Width/mark.Width-1) }
+			marks[i] = append(marks[i], slices.MinFunc(faces, func(a, b cad.Entity) int { return cmp.Compare(misfit(&a), misfit(&b)) }).Tag)
+		}
+	}
+	return solids, marks, brep
 }
 
-// unlike is zero for two copies of an entity, and of the order of one for others.
-func unlike(a, b *cad.Entity) float64 {
-	return math.Abs(a.Measure/b.Measure-1) + a.Centroid.Sub(b.Centroid).Norm()/math.Pow(b.Measure, 1/float64(b.Dimension))
+// likeness measures a face of the open model, with its perimeter as its width: a ring can
+// have the area and the centroid of the disc inside it.
+func (k *kernel) likeness(face gmsh.Entity) cad.Entity {
+	entity := k.measured(face)
+	_, rim := k.Adjacent(face)
+	for _, tag := range rim {
+		entity.Width += k.Measure(gmsh.Entity{Dim: 1, Tag: tag})
+	}
+	return entity
+}
+
+// relate opens the plain import, and finds what each piece is part of.
+func (k *kernel) relate(m *cad.Model, path string, pieces [4][]piece, brep []byte, size float64) *cad.Bonded {
+	if err := k.openPlain(path); err != nil {
+		panic(gmsh.Error(err.Error()))
+	}
+	bonded := &cad.Bonded{BREP: brep}
+	for dim := 1; dim <= 3; dim++ {
+		bonded.Origins[dim] = map[int][]cad.Origin{}
+		k.trace(m, pieces[dim], size)
+		for _, p := range pieces[dim] {
+			bonded.Origins[dim][p.Tag] = p.origins
+		}
+	}
+	return bonded
 }
 
 // pieces describes the vertices, edges and faces of the cut solids, by dimension.
@@ -148,7 +181,7 @@ func (k *kernel) pieces(solids []piece, size float64) (pieces [4][]piece) {
 			foot.Points = []geom.Vec{face.Centroid}
 		}
 		k.land(&foot)
-		pieces[2][i].probes = foot.Points
+		pieces[2][i].Entity, pieces[2][i].probes = face, foot.Points
 	}
 	return pieces
 }
@@ -196,7 +229,7 @@ func (k *kernel) holder(m *cad.Model, p *piece, candidates []*cad.Entity, size f
 		}
 		// Files are this inexact, where an edge stands for one of another solid.
 		tolerance := max(10*cad.TouchTolerance*size, 1e-3*math.Pow(p.Measure, 1/float64(p.Dimension)))
-		if misfit := outside + 10*off + size*min(unlike(&p.Entity, e), 1e-6); off < tolerance && misfit < least && (e.Dimension == 1 || outside < 10*cad.NearMiss*size) {
+		if misfit := outside + 10*off + size*min(cad.Unlike(&p.Entity, e), 1e-6); off < tolerance && misfit < least && (e.Dimension == 1 || outside < 10*cad.NearMiss*size) {
 			holder, least = e, misfit
 		}
 	}

@@ -29,19 +29,7 @@ func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
 		return m, nil
 	}
 	err := gmsh.Try(func() {
-		for dim := 1; dim <= 3; dim++ {
-			for _, e := range k.Entities(dim) {
-				if entity := k.entity(e); entity.Measure != 0 || dim > 1 { // a pole is an edge of no length
-					m.Entities = append(m.Entities, entity)
-				}
-			}
-		}
-		edges := geom.Bound()
-		for _, e := range m.Of(1) {
-			edges = edges.Union(e.Bounds)
-		}
-		k.tessellate(m.Of(2), edges.Size().Norm())
-		k.connect(m)
+		k.list(m)
 		k.survey(m)
 		k.checkVolumes(m)
 	})
@@ -54,15 +42,37 @@ func (k *kernel) describe(path string, exclude []int) (*cad.Model, error) {
 		}
 	}
 	note("described %d faces", len(m.Of(2)))
-	patience := time.Duration(120+len(m.Of(2))) * time.Second
-	k.watch.start(patience, func() *fault.Error {
-		return fault.New(fault.ProcessFailed, "Bonding the solids stalled for %v. Unite or simplify them in CAD, or leave some out with model.exclude.", patience)
-	})
-	defer k.watch.stop()
+	defer k.limit("Bonding the solids", m)()
 	if err := gmsh.Try(func() { k.bond(m, path) }); err != nil {
 		m.Assembly = cad.Assembly{Failure: err.Error()}
 	}
 	return m, nil
+}
+
+// list gives a model the entities of the open one.
+func (k *kernel) list(m *cad.Model) {
+	for dim := 1; dim <= 3; dim++ {
+		for _, e := range k.Entities(dim) {
+			if entity := k.entity(e); entity.Measure != 0 || dim > 1 { // a pole is an edge of no length
+				m.Entities = append(m.Entities, entity)
+			}
+		}
+	}
+	edges := geom.Bound()
+	for _, e := range m.Of(1) {
+		edges = edges.Union(e.Bounds)
+	}
+	k.tessellate(m.Of(2), edges.Size().Norm())
+	k.connect(m)
+}
+
+// limit ends a task on a model's shapes if it stalls, until stop is called.
+func (k *kernel) limit(task string, m *cad.Model) (stop func()) {
+	patience := time.Duration(120+len(m.Of(2))) * time.Second
+	k.watch.start(patience, func() *fault.Error {
+		return fault.New(fault.ProcessFailed, "%s stalled for %v. Unite or simplify the solids in CAD, or leave some out with model.exclude.", task, patience)
+	})
+	return k.watch.stop
 }
 
 // noise matches the parts of a label that the importer adds.

@@ -8,15 +8,39 @@ import (
 	"github.com/proofload/proofload/internal/geom"
 )
 
-// project moves points onto entities of a file's plain import.
-func (k *kernel) project(path string, feet []cad.Foot) error {
+// project moves points onto entities of a file's plain import, or of a model with patches.
+func (k *kernel) project(path string, m *cad.Model, feet []cad.Foot) error {
 	if err := k.openPlain(path); err != nil {
 		return err
 	}
-	for i := range feet {
-		_ = gmsh.Try(func() { k.land(&feet[i]) }) // its points stay where they are
+	land := func(foot *cad.Foot, on int) {
+		tag := foot.Tag
+		foot.Tag = on
+		_ = gmsh.Try(func() { k.land(foot) }) // its points stay where they are
+		foot.Tag = tag
 	}
-	return nil
+	rims := map[int]*cad.Foot{}
+	for i := range feet {
+		switch foot := &feet[i]; {
+		case m == nil || m.Plain().Find(foot.Dimension, foot.Tag) != nil:
+			land(foot, foot.Tag)
+		case foot.Dimension == 2:
+			land(foot, m.Find(2, foot.Tag).Host)
+		default:
+			rims[foot.Tag] = foot
+		}
+	}
+	if len(rims) == 0 {
+		return nil
+	}
+	return gmsh.Try(func() {
+		k.openBonded(m.Bonded.BREP)
+		for piece, origins := range m.Bonded.Origins[1] {
+			if len(origins) > 0 && rims[origins[0].Tag] != nil {
+				land(rims[origins[0].Tag], piece)
+			}
+		}
+	})
 }
 
 // land moves points onto an entity of the open model.

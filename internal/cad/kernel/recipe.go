@@ -44,34 +44,45 @@ func (k *kernel) build(text []byte) ([]byte, error) {
 		id, _, _ := o.Parts()
 		m.operations[id] = o
 	}
-	path := filepath.Join(k.scratch, "model.step")
 	var output []gmsh.Entity
 	if failed, err := m.make(result{recipe.Output, map[string]float64{"m": millimetres, "cm": 10, "mm": 1}[recipe.Unit]}, &output); err != nil {
 		id, op, _ := failed.Parts()
 		return nil, fault.New(fault.InvalidStudy, "Operation %q (%s) failed: %v. Check its sizes, and that its outlines and inputs meet as intended.", id, op, err).
 			At("/operations/%d", slices.Index(recipe.Operations, failed))
 	}
-	err := gmsh.Try(func() {
-		// A copy shares no face or edge with what is removed.
-		output = k.Copy(output)
-		for dim := 3; dim >= 0; dim-- {
-			k.Synchronize()
-			k.Remove(slices.DeleteFunc(k.Entities(dim), func(e gmsh.Entity) bool {
-				users, _ := k.Adjacent(e)
-				return len(users) > 0 || slices.Contains(output, e)
-			}))
-		}
-		k.Synchronize()
-		k.Write(path)
-	})
-	if err != nil {
+	var step []byte
+	if err := gmsh.Try(func() { step = k.export(output, recipe.Output) }); err != nil {
 		return nil, fault.New(fault.ProcessFailed, "The recipe's part could not be written: %v. Simplify its last operations.", err)
 	}
+	return step, nil
+}
+
+// keep removes all from the open model but some solids and what bounds them.
+func (k *kernel) keep(solids []gmsh.Entity) {
+	for dim := 3; dim >= 0; dim-- {
+		k.Synchronize()
+		k.Remove(slices.DeleteFunc(k.Entities(dim), func(e gmsh.Entity) bool {
+			users, _ := k.Adjacent(e)
+			return len(users) > 0 || slices.Contains(solids, e)
+		}))
+	}
+	k.Synchronize()
+	clear(k.charts)
+}
+
+// export returns a STEP file of some solids under a name. It spoils the open model.
+func (k *kernel) export(solids []gmsh.Entity, name string) []byte {
+	k.keep(k.Copy(solids)) // a copy shares no face or edge with what is removed
+	path := filepath.Join(k.scratch, "model.step")
+	k.Write(path)
 	step, err := os.ReadFile(path)
-	// The same recipe should give the same bytes, and Gmsh 4.15 names no schema.
+	if err != nil {
+		panic(gmsh.Error(err.Error()))
+	}
+	// The same shapes should give the same bytes, and Gmsh 4.15 names no schema.
 	step = timeStamp.ReplaceAll(step, []byte("'1970-01-01T00:00:00'"))
-	step = counter.ReplaceAll(step, []byte("'"+recipe.Output+"'"))
-	return emptySchema.ReplaceAll(step, []byte("FILE_SCHEMA(('AUTOMOTIVE_DESIGN { 1 0 10303 214 1 1 1 1 }'))")), err
+	step = counter.ReplaceAll(step, []byte("'"+name+"'"))
+	return emptySchema.ReplaceAll(step, []byte("FILE_SCHEMA(('AUTOMOTIVE_DESIGN { 1 0 10303 214 1 1 1 1 }'))"))
 }
 
 // make builds a result after its inputs. Scaling is passed down to the

@@ -80,7 +80,11 @@ func (k *kernel) answer(request cad.Request, out io.Writer) error {
 	case request.Sizing != nil:
 		built, err = k.mesh(request)
 	case request.Feet != nil:
-		reply.Feet, err = request.Feet, k.project(request.STEP, request.Feet)
+		reply.Feet, err = request.Feet, k.project(request.STEP, request.Model, request.Feet)
+	case request.Patches != nil:
+		reply.Model, err = k.imprint(request.STEP, request.Model, request.Patches)
+	case request.Passage != nil:
+		reply.STEP, reply.Caps, err = k.fill(request.STEP, request.Model, request.Passage)
 	case request.STEP != "":
 		reply.Model, err = k.describe(request.STEP, request.Exclude)
 	}
