@@ -1,9 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/near"
@@ -32,6 +37,10 @@ func TestPassageShapes(t *testing.T) {
 		"two solids":  {recipe(tube, `translate "input":"a","offset":[0,0,20]`, `assemble "inputs":["a","b"]`), "0mm,0mm,10mm", 2, 160 * π},
 		"lid": {recipe(`box "size":[20,20,10]`, `box "size":[30,4,4]`, `translate "input":"b","offset":[0,0,5]`, `subtract "inputs":["a","c"]`,
 			`translate "input":"a","offset":[0,0,10]`, `assemble "inputs":["d","e"]`), "0mm,0mm,4mm", 2, 160},
+		// The cap of the side port continues the pipe. The port adds ∫ 2√(36 − x²) (√(100 − x²) − √(81 − x²)) dx.
+		"thin pipe": {recipe(turned("9,0", "10,0", "10,40", "9,40"), `extrude "distance":20,"profile":{"plane":"XZ","origin":[0,0,20],"circle":6}`, `subtract "inputs":["a","b"]`),
+			"0mm,0mm,10mm", 3, 3240*π + quad.Fixed(func(x float64) float64 { return 2 * math.Sqrt(36-x*x) * (math.Sqrt(100-x*x) - math.Sqrt(81-x*x)) }, -6, 6, 200, nil, 0)},
+		"rounded": {recipe(`revolve "profile":{"plane":"XZ","segments":[{"move":[2,0]},{"line":[9,0]},{"line":[9,20]},{"line":[3,20]},{"arc":[2,19],"through":[2.2928932188,19.7071067812]}]}`), "0mm,0mm,10mm", 2, 76 * π},
 		// The caps lie a fiftieth of the radius below the lowest point of each rim.
 		"curved face": {recipe(`cylinder "radius":10,"height":20`, `extrude "distance":40,"profile":{"plane":"XZ","origin":[0,20,10],"circle":2}`, `subtract "inputs":["a","b"]`),
 			"0mm,0mm,10mm", 2, 8 * π * (math.Sqrt(96) - 0.04)},
@@ -70,4 +79,20 @@ func TestFlowThroughPart(t *testing.T) {
 	u.refuses(flow(tube, `{"seed":`+millimetres(2.9, 2.9, 10)+`}`), fault.InvalidStudy, "outside the part")
 	slit := recipe(turned("2,0", "3,0", "3,20", "2,20"), `box "size":[1,4,50]`, `translate "input":"b","offset":[0,3,0]`, `subtract "inputs":["a","c"]`)
 	u.refuses(flow(slit, seed+`}`), fault.InvalidStudy, "leaks to the outside near")
+}
+
+// The file has its coolant as solid 3:5, in a groove with spline walls under a lid.
+func TestPassageOfRealFile(t *testing.T) {
+	path, err := filepath.Abs("../../../shared/data/step/cht-regions.step")
+	if _, absent := os.Stat(path); err != nil || absent != nil {
+		t.Skip("the real STEP files are in ../shared, which is absent")
+	}
+	u := newUser(t)
+	r := ask[study.Validation](u, "validate", u.write("study.json", fmt.Sprintf(`{"model":{"path":%q,"exclude":["3:2","3:4","3:5"],"fluid":{"seed":%s}},
+"selections":[{"name":"water","where":{"dimension":3}},{"name":"in","where":{"label":"cap1"}},{"name":"out","where":{"label":"cap2"}}],
+"physics":{"kind":"laminar-flow","defaultBoundary":"no-slip","materials":[{"selection":"water","density":"998 kg/m3","dynamicViscosity":"1 cP"}],
+"boundaries":[{"selection":"in","kind":"pressure","pressure":"1 Pa"},{"selection":"out","kind":"pressure","pressure":"0 Pa"}]}}`, path, millimetres(1, 125.5, 10))))
+	if !r.OK || !says(r.Data.Diagnostics, "1.9264e+05 mm³") {
+		t.Error(r.Error, r.Data.Diagnostics)
+	}
 }

@@ -103,3 +103,16 @@ func TestPatchAndItsHost(t *testing.T) {
 	u.refuses(strings.Replace(document, millimetres(30, 0, 5), millimetres(30, 0, -5), 1), fault.InvalidSelection, "is 10 mm from")
 	u.refuses(strings.Replace(document, `"name":"probe"`, `"name":"top"`, 1), fault.InvalidStudy, "used twice")
 }
+
+// The rim of a clamped washer is an edge at which stress is singular.
+func TestWasher(t *testing.T) {
+	r, got := newUser(t).solve(`{"model":` + with(bar, `"patches":[`+disc("washer", onTop, -40, 0, 5, 6)+`]`) + `,"selections":[` + ends + `],
+"physics":{"kind":"static-structural","defaultBoundary":"free","materials":[{"selection":"body","youngsModulus":"200 GPa","poissonRatio":0.3}],
+"boundaries":[{"selection":"washer","kind":"fixed-displacement"},{"selection":"right","kind":"force","force":["0 N","0 N","-10 N"]}]},
+"observations":[{"id":"s","quantity":"von_mises_stress_max"},{"id":"m","quantity":"reaction_moment_y","selection":"washer","point":` + millimetres(-40, 0, 5) + `}]}`)
+	near.Relative(t, "the moment", got["m"], -10*0.09, 1e-5)
+	// The bar has twelve edges of its own.
+	if s := r.Observations[0]; s.Trust != study.Singular || s.HotSpots[0].Edge != "1:13" {
+		t.Errorf("%+v", s)
+	}
+}

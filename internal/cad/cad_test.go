@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -257,14 +256,17 @@ func TestRealFiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			volume, _ := strconv.ParseFloat(row[9], 64)
-			if row[0] == "screw-m6-thread.step" {
+			switch row[0] {
+			case "screw-m6-thread.step":
 				// The manifest has OpenCASCADE's integral over the whole thread. Its sum over
 				// slabs of 1 mm, each with one turn, is 1.3% more.
 				volume = 336.7362e-9
+			case "cht-regions.step":
+				// The cold plate and its coolant fill 300 × 200 × 20 mm with corners of radius
+				// 10 mm. The manifest has OpenCASCADE's integrals of the two, which miss that by 0.1%.
+				volume += 1e-9 * (20*(300*200-100*(4-π)) - (1_023_072.97 + 176_421.34))
 			}
-			// The manifest's integrals over splines are inexact, and ours good to this.
-			splines := slices.ContainsFunc(m.Of(2), func(e cad.Entity) bool { return e.Type == "bspline" })
-			near.Relative(t, "the volume", m.Total(3), volume, map[bool]float64{false: 1e-4, true: 3e-4}[splines])
+			near.Relative(t, "the volume", m.Total(3), volume, 1e-4)
 			if touch := strings.HasPrefix(row[12], "yes"); strconv.Itoa(len(m.Of(3))) != row[7] || touch != (len(m.Interfaces) > 0) || m.Refusal() != "" {
 				t.Errorf("%d solids with interfaces %v: %s", len(m.Of(3)), m.Interfaces, m.Refusal())
 			}

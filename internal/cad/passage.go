@@ -52,7 +52,7 @@ func (m *Model) NameCaps(caps []Entity) error {
 	})
 	var names []string
 	for k, c := range caps {
-		i := slices.IndexFunc(faces, func(face Entity) bool { return face.Type == "plane" && Unlike(&face, &c) < 1e-2 })
+		i := slices.IndexFunc(faces, func(face Entity) bool { return Unlike(&face, &c) < 1e-2 })
 		if i < 0 {
 			return fault.New(fault.ProcessFailed, "The cap near %s was lost when the fluid was written. Heal the part in CAD, or model the fluid there.", c.Centroid.Place())
 		}

@@ -61,6 +61,9 @@ func (w *workshop) fill(ctx context.Context, part geometry, f *Fluid) (geometry,
 		if err != nil {
 			return g, err
 		}
+		if misses := part.model.Misses; len(misses) > 0 {
+			g.model.Diagnostics = append(g.model.Diagnostics, "Some solids of the part do not quite touch, so the passage may end where they meet: "+part.model.Apart(misses)+".")
+		}
 		return g, g.model.NameCaps(caps)
 	})
 }

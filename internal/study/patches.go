@@ -181,13 +181,14 @@ func (p *plan) findPatched() *fault.Error {
 // spared returns a condition's faces without the patches that have conditions of their own in
 // the same block: a chip covers its footprint, and the air does not reach it.
 func (s site) spared(c Condition, r mesh.Region) mesh.Region {
-	if footprint(s.model, c.Selection) >= 0 {
+	// A selection by label or by id can mean a patch too.
+	if footprint(s.model, c.Selection) >= 0 || !slices.ContainsFunc(r.Tags, func(tag int) bool { return s.model.Find(2, tag).Host == 0 }) {
 		s.patched[s.root] = append(s.patched[s.root], r.Tags...)
 		return r
 	}
 	kept, lost := r, 0.0
 	kept.Tags = slices.DeleteFunc(slices.Clone(r.Tags), func(tag int) bool { return slices.Contains(s.patched[s.root], tag) })
-	if len(kept.Tags) == 0 { // it means the patch itself
+	if len(kept.Tags) == 0 { // a patch covers the whole face, and both conditions must hold
 		return r
 	}
 	for _, tag := range r.Tags {

@@ -122,45 +122,6 @@ func (s *shell) on(m *cad.Model, faces []int) (mouths []*mouth, refusal *fault.E
 	return mouths, nil
 }
 
-// lid adds a flat face that closes a mouth. Where the mouth is not flat, that is a little
-// inside it, square to the bore, and reaches into the walls.
-func (k *kernel) lid(s *shell, o *mouth) []gmsh.Entity {
-	var edges []gmsh.Entity
-	warp, radius := 0.0, math.Inf(1)
-	for _, p := range o.points {
-		warp, radius = max(warp, math.Abs(p.Sub(o.centre).Dot(o.normal))), min(radius, p.Sub(o.centre).Norm())
-	}
-	if warp < cad.TouchTolerance*s.Bounds().Size().Norm()/10 {
-		for _, tag := range o.edges {
-			edges = append(edges, k.Copy([]gmsh.Entity{{Dim: 1, Tag: tag}})...)
-		}
-		return k.Plane(k.Wire(edges, true))
-	}
-	axis, outward := o.normal, 0.0
-	for _, tag := range o.edges {
-		c := s.creases[tag]
-		for _, face := range c.faces {
-			if bore := s.Find(2, face); math.Abs(bore.Axis.Dot(o.normal)) > 0.7 {
-				axis = bore.Axis.Scale(math.Copysign(1, bore.Axis.Dot(o.normal)))
-			}
-		}
-		outward += c.normals[0].Add(c.normals[1]).Dot(axis)
-	}
-	axis = axis.Scale(math.Copysign(1, outward))
-	depth := 0.0
-	for _, p := range o.points {
-		depth = min(depth, p.Sub(o.centre).Dot(axis))
-	}
-	var corners []geom.Vec
-	for _, p := range o.points {
-		corners = append(corners, o.centre.AddScaled(depth-0.02*radius, axis).AddScaled(1.03, p.Sub(o.centre).Across(axis)).Scale(millimetres))
-	}
-	for i, p := range corners {
-		edges = append(edges, k.Curve(p, corners[(i+1)%len(corners)]))
-	}
-	return k.Plane(k.Wire(edges, true))
-}
-
 // leak says where the space around a seed is open. wall is the face nearest to it, found the
 // mouths that it has, and capped those that were closed.
 func (s *shell) leak(seed geom.Vec, wall int, sky float64, found, capped []*mouth) *fault.Error {
@@ -184,5 +145,5 @@ func (s *shell) leak(seed geom.Vec, wall int, sky float64, found, capped []*mout
 		warp := func(o *mouth) float64 { return math.Abs(o.points[0].Sub(o.centre).Dot(o.normal)) }
 		seed = slices.MaxFunc(capped, func(a, b *mouth) int { return cmp.Compare(warp(a), warp(b)) }).centre
 	}
-	return fault.New(fault.InvalidStudy, "The passage leaks to the outside near %s, where no flat cap seals it. Give that opening a short spout or a flat seat in CAD.", seed.Place())
+	return fault.New(fault.InvalidStudy, "The passage leaks to the outside near %s, where no cap seals it. Give that opening a short spout or a flat seat in CAD.", seed.Place())
 }
