@@ -96,14 +96,14 @@ func margin(estimate *float64) string {
 
 // hotSpots explains a singular observation.
 func (p *page) hotSpots(o study.Observed) {
-	if o.Remedy == nil {
+	if o.Trust != study.Singular {
 		return
 	}
 	p.table("Hot spot of "+o.ID+",Value,Error,Trust,Cause", each(o.HotSpots, func(h study.HotSpot) []string {
 		return []string{h.Location.Place(), amount(&h.Value, o.Units), margin(h.Error), string(h.Trust), strings.TrimSpace(string(h.Cause) + " " + h.Edge)}
 	}))
 	p.line("\n%s", o.Reason)
-	if o.Remedy.Exclude != nil {
+	if o.Remedy != nil && o.Remedy.Exclude != nil {
 		selection, _ := json.Marshal(o.Remedy.Selection) // it holds only names and ids
 		p.line(`  selection: %s`, selection)
 		p.line(`  "exclude": {"near": %q, "distance": "%g mm"}`, o.Remedy.Exclude.Near, o.Remedy.Exclude.Distance.Value)

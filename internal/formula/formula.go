@@ -27,7 +27,9 @@ var variables = []string{"x", "y", "z", "t"}
 
 // Formula is ready to evaluate, from any number of threads.
 type Formula struct {
-	At   func(Values) float64
+	At func(Values) float64
+	// Over bounds the formula, a little too widely where a variable appears more than once.
+	Over func(Ranges) Interval
 	Uses [len(Values{})]bool
 }
 
@@ -74,13 +76,19 @@ func Parse(text string) (f Formula, err error) {
 	} else if err != nil {
 		return f, fmt.Errorf("The expression cannot be read: %w. Write it as in 100*sin(pi*t/40).", err)
 	}
-	f.At, err = f.compile(tree.Node)
+	e, err := f.compile(tree.Node)
+	f.At, f.Over = e.at, e.over
 	return f, err
 }
 
-type evaluator = func(Values) float64
+type evaluator struct {
+	at   func(Values) float64
+	over func(Ranges) Interval
+}
 
-func constant(c float64) evaluator { return func(Values) float64 { return c } }
+func constant(c float64) evaluator {
+	return evaluator{func(Values) float64 { return c }, func(Ranges) Interval { return Interval{c, c} }}
+}
 
 func (f *Formula) compile(node ast.Node) (evaluator, error) {
 	switch n := node.(type) {
@@ -91,19 +99,19 @@ func (f *Formula) compile(node ast.Node) (evaluator, error) {
 	case *ast.IdentifierNode:
 		if i := slices.Index(variables, n.Value); i >= 0 {
 			f.Uses[i] = true
-			return func(v Values) float64 { return v[i] }, nil
+			return evaluator{func(v Values) float64 { return v[i] }, func(r Ranges) Interval { return r[i] }}, nil
 		}
 		if c, ok := constants[n.Value]; ok {
 			return constant(c), nil
 		}
-		return nil, fmt.Errorf("The name %q is not known. Use x, y and z in metres, t in seconds, pi or e.", n.Value)
+		return evaluator{}, fmt.Errorf("The name %q is not known. Use x, y and z in metres, t in seconds, pi or e.", n.Value)
 	case *ast.UnaryNode:
 		if n.Operator == "-" || n.Operator == "+" {
-			return f.apply(operators[n.Operator], &ast.IntegerNode{}, n.Node)
+			return f.apply(n.Operator, operators[n.Operator], &ast.IntegerNode{}, n.Node)
 		}
 	case *ast.BinaryNode:
 		if op, ok := operators[n.Operator]; ok {
-			return f.apply(op, n.Left, n.Right)
+			return f.apply(n.Operator, op, n.Left, n.Right)
 		}
 	case *ast.BuiltinNode:
 		return f.call(n.Name, n.Arguments)
@@ -112,16 +120,16 @@ func (f *Formula) compile(node ast.Node) (evaluator, error) {
 			return f.call(name.Value, n.Arguments)
 		}
 	}
-	return nil, fmt.Errorf("%.40q is not arithmetic. Use + - * / ^ %% and functions; step(t - 5) switches on at t = 5.", node.String())
+	return evaluator{}, fmt.Errorf("%.40q is not arithmetic. Use + - * / ^ %% and functions; step(t - 5) switches on at t = 5.", node.String())
 }
 
-func (f *Formula) apply(op func(a, b float64) float64, left, right ast.Node) (evaluator, error) {
+func (f *Formula) apply(name string, op func(a, b float64) float64, left, right ast.Node) (evaluator, error) {
 	a, err := f.compile(left)
 	if err != nil {
-		return nil, err
+		return evaluator{}, err
 	}
 	b, err := f.compile(right)
-	return func(v Values) float64 { return op(a(v), b(v)) }, err
+	return evaluator{func(v Values) float64 { return op(a.at(v), b.at(v)) }, func(r Ranges) Interval { return enclose2(name, op, a.over(r), b.over(r)) }}, err
 }
 
 func (f *Formula) call(name string, arguments []ast.Node) (evaluator, error) {
@@ -129,13 +137,13 @@ func (f *Formula) call(name string, arguments []ast.Node) (evaluator, error) {
 	switch {
 	case one != nil && len(arguments) == 1:
 		a, err := f.compile(arguments[0])
-		return func(v Values) float64 { return one(a(v)) }, err
+		return evaluator{func(v Values) float64 { return one(a.at(v)) }, func(r Ranges) Interval { return enclose1(name, one, a.over(r)) }}, err
 	case two != nil && len(arguments) == 2:
-		return f.apply(two, arguments[0], arguments[1])
+		return f.apply(name, two, arguments[0], arguments[1])
 	case one != nil:
-		return nil, fmt.Errorf("%s has %d arguments. Give it one.", name, len(arguments))
+		return evaluator{}, fmt.Errorf("%s has %d arguments. Give it one.", name, len(arguments))
 	case two != nil:
-		return nil, fmt.Errorf("%s has %d arguments. Give it two.", name, len(arguments))
+		return evaluator{}, fmt.Errorf("%s has %d arguments. Give it two.", name, len(arguments))
 	}
-	return nil, fmt.Errorf("The function %q is not known. %s", name, fault.Choices(name, Functions()))
+	return evaluator{}, fmt.Errorf("The function %q is not known. %s", name, fault.Choices(name, Functions()))
 }

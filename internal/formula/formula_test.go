@@ -42,3 +42,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestBoundsHoldEveryValue(t *testing.T) {
+	texts := []string{"x^2", "x^3", "x^-2", "x^-1", "abs(x)^y", "x/y", "x%y", "x%0.7", "-x*y+x", "hypot(x,y)", "atan2(x,y)", "min(x,y)", "max(x,y)"}
+	for name := range unary {
+		texts = append(texts, name+"(x)")
+	}
+	for _, text := range texts {
+		f, err := Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range 4000 {
+			wave := func(k float64) float64 { return math.Sin(k * float64(i)) }
+			x, y, width := 4*wave(1.1), 3*wave(2.3), math.Abs(5*wave(0.37)*wave(0.71))
+			bounds := f.Over(Ranges{{x, x + width}, {y, y + width}})
+			if v := f.At(Values{x + width*math.Abs(wave(5.3)), y + width*math.Abs(wave(7.7))}); v < bounds[0]-1e-12 || v > bounds[1]+1e-12 {
+				t.Fatalf("%s is %g, outside %v", text, v, bounds)
+			}
+		}
+	}
+}

@@ -6,7 +6,14 @@ import "github.com/proofload/proofload/internal/geom"
 // several threads.
 type Value struct {
 	At    func(x geom.Vec, t float64) float64
-	Timed bool // it depends on t
+	Timed bool   // it depends on t
+	Probe *Probe // if it depends on x
+}
+
+// Probe looks at a Value where no solver need, and so where it may have none.
+type Probe struct {
+	At   func(x geom.Vec, t float64) float64
+	Over func(box geom.Box, t float64) (lo, hi float64)
 }
 
 // Constant returns a Value that is the same everywhere and always.

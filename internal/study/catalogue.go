@@ -72,6 +72,8 @@ type problem interface {
 	admits(o *observation) error
 	// check finds the faults that only a mesh shows.
 	check(s *fem.Space) error
+	// data visits the values that expressions may give.
+	data(visit given)
 	// singular says at which edges the arrays may grow without limit.
 	singular() causes
 	// solve emits the one outcome of a steady problem, or that of each step.

@@ -46,6 +46,7 @@ func (r *recorder) final() []reading {
 	readings := slices.Clone(r.readings[:r.asked()])
 	for i := range readings {
 		o := r.observations[i]
+		readings[i].stalled = o.stalled
 		if readings[i].sign, readings[i].silenced = o.sign(), o.silenced; o.inverse && readings[i].reason == "" {
 			readings[i] = readings[i].inverted()
 		}
@@ -73,6 +74,16 @@ func (r *recorder) completeChecks(out *outcome) {
 		r.Checks = append(r.Checks, newCheck("load_sampling", numericalKind, r.unresolved, samplingLimit, r.unresolved <= samplingLimit,
 			"An expression changes within a step, and only the steps' ends are read. Use a shorter timestep."))
 	}
+	if gross := r.sampling.Gross; r.sampling.Cells != nil {
+		r.Checks = append(r.Checks, newCheck("load_resolution", numericalKind, gross, spacingLimit, gross <= spacingLimit,
+			"An expression changes within an element, and only a few points of each are read. Leave maxSize out, or give the place a patch or a refine."))
+	}
+	// What the solver never saw, no estimate covers.
+	for i := 0; i < len(r.readings) && (r.unresolved > samplingLimit || r.sampling.Gross > spacingLimit); i++ {
+		if r.readings[i].Scale = 0; i < r.asked() {
+			clear(r.history.Bars[i])
+		}
+	}
 	if i := slices.IndexFunc(r.observations, func(o *observation) bool { return o.role == yieldRole }); i >= 0 {
 		r.checkYield(r.readings[i])
 	}
@@ -92,7 +103,7 @@ func (r *recorder) checkYield(peak reading) {
 	if peak.value <= 1 {
 		advice = fmt.Sprintf("With its error of %.2g, the von Mises stress may pass the yield strength at %s. %s", peak.error(), peak.location.Place(), r.advice(peak.bar))
 	}
-	r.Checks = append(r.Checks, newCheck("yield", assumption, peak.value, 1, peak.value+peak.error() <= 1, advice))
+	r.Checks = append(r.Checks, newCheck("yield", assumption, peak.value, 1, peak.value+peak.error() <= 1 && peak.Scale > 0 || peak.engulfed && peak.value <= 1, advice))
 	if len(r.Modes) == 0 || *r.Modes[0].Factor*peak.value <= 1 {
 		return
 	}
@@ -112,7 +123,7 @@ func (r *recorder) warnOfTrust() {
 		switch o.Trust {
 		case Unconverged:
 			if r.observations[i].stalled {
-				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("Refinement no longer narrows the bar of %s. The field probably jumps where it is read, as at the edge of a load, or the body rests on a line. Read it a little away from there.", o.ID))
+				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("Refinement no longer narrows the bar of %s. The field probably jumps or is infinite where it is read, or the body rests on a line. Read it a little away from there.", o.ID))
 				continue
 			}
 			unconverged, worst = append(unconverged, o.ID), r.readings[i].bar

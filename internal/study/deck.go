@@ -159,9 +159,9 @@ func (d *deck) film(f diffusion.Film, rates []float64) (uneven bool) {
 func newDeck(ctx context.Context, p *prepared, summaries []Summary) (d *deck, err error) {
 	d = &deck{space: fem.NewSpace(p.mesh)}
 	d.Mesh = d.space.Mesh
-	for _, s := range p.Selections {
-		if r := p.regions[s.Name]; len(d.Mesh.Simplices(r)) > 0 {
-			d.Sets = append(d.Sets, calculix.Set{Group: mesh.Group{Name: s.Name, Region: r}})
+	for _, name := range p.names() {
+		if r := p.regions[name]; len(d.Mesh.Simplices(r)) > 0 {
+			d.Sets = append(d.Sets, calculix.Set{Group: mesh.Group{Name: name, Region: r}})
 		}
 	}
 	switch problem := p.problem.(type) {

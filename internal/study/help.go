@@ -22,6 +22,7 @@ const Workflow = "Call get_capabilities for the shape of a study, and inspect_mo
 var rules = []string{
 	`Every quantity has a unit: "69 GPa" or {"value": 69, "units": "GPa"}. Case matters. A vector is three quantities.`,
 	"Select by entities (ids from inspect_model), by where (dimension, type, normal, radius, extreme, inside, near, label, of, count), or with rest: true.",
+	"model.patches makes a circle or a rectangle on a face a selection. model.fluid takes the passage around a seed; inspect_model with that seed names its caps.",
 	"Each solid needs one material. Each face needs a condition, unless the physics has a defaultBoundary. Solids that touch are bonded.",
 	"A field is observed with a point, or with _min, _max or _mean and an optional selection.",
 	`Loads, temperatures and inflows may vary: {"expression": "100*sin(pi*t/40)", "units": "degC"}, over x, y, z and t in SI.`,

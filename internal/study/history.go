@@ -61,7 +61,17 @@ func (s *Stepping) misses(f func(t float64) float64) (missed, whole float64) {
 		}
 	}
 	for k, mean := range means {
-		missed += min(math.Abs(mean-ends[k]), math.Abs(mean-(ends[k]+ends[max(0, k-1)])/2))
+		// What a cubic through the ends foretells is smooth, and shows in a second march.
+		end := func(k int) float64 { return f(float64(k) * s.Timestep.Value) }
+		foretold := (13*(end(k)+end(k+1)) - end(k-1) - end(k+2)) / 24
+		if k == 0 {
+			foretold = (9*end(0) + 19*end(1) - 5*end(2) + end(3)) / 24
+		}
+		if miss := math.Abs(mean - foretold); miss < math.Abs(mean-ends[k]) {
+			missed += miss
+		} else {
+			missed += math.Abs(mean - ends[k])
+		}
 		whole += max(math.Abs(mean-base), math.Abs(ends[k]-base))
 	}
 	if !(missed > 1e-9*math.Abs(base)*float64(s.Steps)) {

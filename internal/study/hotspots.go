@@ -23,7 +23,7 @@ func (p *presenter) explainSingular(o *Observed, r reading, s scale) {
 		}
 	}
 	o.Remedy = new(Remedy)
-	edges, distance := &Selection{Name: "singular_" + o.ID[:min(len(o.ID), 39)]}, 0.0
+	edges, distance := &Selection{Name: "singular_" + o.ID[:min(len(o.ID), 39)]}, first.distance
 	zones := slices.Clone(r.silenced)
 	for _, one := range r.spots {
 		if zones = append(zones, one.zone); one.cause == innerCorner {
@@ -31,7 +31,10 @@ func (p *presenter) explainSingular(o *Observed, r reading, s scale) {
 		}
 	}
 	for _, z := range zones {
-		edges.Entities, distance = append(edges.Entities, z.edge.ID()), max(distance, z.distance)
+		// A selection has one dimension, and the least distance covers no other feature.
+		if z.edge.Dimension == first.edge.Dimension {
+			edges.Entities, distance = append(edges.Entities, z.edge.ID()), min(distance, z.distance)
+		}
 	}
 	var ways []string
 	if r.engulfed {
@@ -47,6 +50,9 @@ func (p *presenter) explainSingular(o *Observed, r reading, s scale) {
 	}
 	if o.Remedy.Fillet != nil {
 		ways = append([]string{"give the corner its real fillet in CAD"}, ways...)
+	}
+	if r.engulfed && o.Remedy.Fillet == nil {
+		o.Remedy = nil
 	}
 	o.Reason += " To settle it, " + strings.Join(ways, "; or, ") + "."
 }

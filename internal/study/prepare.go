@@ -122,7 +122,6 @@ func prepare(ctx context.Context, run *job.Run, w *workshop, study store.Ref) (*
 		return nil, err
 	}
 	p.timings.Import = elapsed()
-	w.Follow(g.model)
 	if p.plan, err = newPlan(s, g.model, nil); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,7 @@ type reading struct {
 	spots []spot
 	// singular says that the first spot governs, and engulfed that nothing lies outside the zones.
 	singular, engulfed bool
+	stalled            bool    // refinement has not narrowed the bar
 	sign               float64 // of an extreme: 1 for a greatest value
 	silenced           []*zone // by the user
 	bar

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/proofload/proofload/internal/adapt"
 	"github.com/proofload/proofload/internal/fault"
 	"github.com/proofload/proofload/internal/mesh"
 	"github.com/proofload/proofload/internal/par"
@@ -30,6 +31,7 @@ type recorder struct {
 	history  history
 	regular  [][]float64 // as the history's values, but outside the singular zones
 	latest   *outcome
+	sampling adapt.Sampling
 	// coarse says that a check has failed for want of a finer mesh, first at coarseStep.
 	coarse     bool
 	coarseStep int

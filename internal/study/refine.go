@@ -40,7 +40,7 @@ func (t *trial) excess(o *observation, r reading) float64 {
 		case o.role == yieldRole:
 			target = max(clearance, t.Study.Mesh.Tolerance)
 		case !r.singular || !limit.holds(r.value):
-			target = min(target, clearance)
+			target = min(target, clearance, roughShare*r.Scale)
 		}
 	}
 	if r.error() <= target {
@@ -64,6 +64,10 @@ func (t *trial) needs() (needs []need) {
 	if t.failure != nil {
 		return []need{everywhere}
 	}
+	if t.sampling.Gross > spacingLimit {
+		spread(t.sampling.Cells, math.Inf(1))
+		return needs // the estimates mean nothing yet
+	}
 	if volume := t.volumeError(m); volume > volumeLimit {
 		spread(adapt.Bulges(t.quadratic.Mesh, t.order()), volume/volumeLimit)
 	}
@@ -77,6 +81,9 @@ func (t *trial) needs() (needs []need) {
 			continue
 		}
 		target, power := d.Mesh/excess, 2
+		if unseen := adapt.Safety * t.sampling.Net * d.Scale; unseen > target/3 {
+			spread(t.sampling.Cells, 3*unseen/target)
+		}
 		if o.field != nil && o.field.gradient() {
 			power = 3
 		}

@@ -110,6 +110,16 @@ func (out *Results) shorten(args ResultArgs) {
 		}
 		out.Diagnostics = append(out.Diagnostics, `For the observations on every mesh, ask with include: ["refinement"].`)
 	}
+	if over() {
+		for i := range out.Zones {
+			out.Zones[i].Edges = out.Zones[i].Edges[:1]
+		}
+		for i, o := range out.Observations {
+			if len(o.HotSpots) > 2 {
+				out.Observations[i].HotSpots = []HotSpot{o.HotSpots[0], o.HotSpots[len(o.HotSpots)-1]}
+			}
+		}
+	}
 	if all := len(out.Modes); all > 0 && over() {
 		out.Summaries, out.Fields = nil, out.Fields[:1]
 		out.Diagnostics = append(out.Diagnostics, fmt.Sprintf(`There are %d modes, each with its field and summary. Ask for all with include: ["modes", "summaries"].`, all))

@@ -36,6 +36,7 @@ func solveJob(ctx context.Context, run *job.Run) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.Follow(p.model)
 	if !p.adaptive() {
 		w.Close()
 	}
@@ -94,6 +95,9 @@ func (s solver) converge(ctx context.Context) (*trial, error) {
 		cuts, spent := s.cut(s.mesh, needs)
 		if cuts == nil || round == mostRounds {
 			s.Diagnostics = append(s.Diagnostics, s.stopped(spent))
+			for i := 0; i < s.asked() && err == nil && !spent; i++ {
+				s.observations[i].stalled = s.observations[i].stalled || s.trust(s.readings[i].bar) == Unconverged && s.readings[i].Mesh > s.readings[i].Steps
+			}
 			return t, err
 		}
 		path, err := s.store.Path(s.file.Source)
@@ -110,7 +114,7 @@ func (s solver) converge(ctx context.Context) (*trial, error) {
 
 func (s solver) stopped(spent bool) string {
 	if !spent {
-		return "Refinement stopped short of its aim, at the smallest elements or the most rounds that it allows. A value that will not settle is often at a point that is singular; leave that out with exclude."
+		return "Refinement stopped short of its aim, at the smallest elements or the most rounds that it allows. A value that will not settle may be infinite; leave its place out with exclude."
 	}
 	return fmt.Sprintf("Refinement stopped short of its aim: a finer mesh would pass maxUnknowns, %d, or the machine's memory. Raise maxUnknowns or tolerance.", s.plan.Mesh.MaxUnknowns)
 }

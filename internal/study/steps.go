@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proofload/proofload/internal/adapt"
 	"github.com/proofload/proofload/internal/physics"
 )
 
@@ -105,12 +106,14 @@ func (t *trial) weighSteps(other [][]float64, stride int) {
 		}
 		return w * [2]float64{1.5, 1}[t.stepping.Order-1]
 	}
+	// Neither march sees what an expression does between the ends of the steps.
+	unseen := adapt.Safety * t.unresolved
 	for i, o := range t.observations {
 		if i >= t.asked() {
 			if r := &t.readings[i]; len(other[i]) == 0 {
 				r.bar = bar{}
 			} else {
-				r.Steps = weight(t.stepping.Steps) * math.Abs(other[i][0]-r.value)
+				r.Steps = weight(t.stepping.Steps)*math.Abs(other[i][0]-r.value) + unseen*r.Scale
 			}
 			continue
 		}
@@ -128,6 +131,7 @@ func (t *trial) weighSteps(other [][]float64, stride int) {
 					bars[k].Mesh, bars[k].Scale = max(bars[k].Mesh, known[j].Mesh), known[j].Scale
 				}
 			}
+			bars[k].Steps += unseen * bars[k].Scale
 		}
 		t.readings[i].bar = bars[t.stepOf(o)-1]
 	}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/proofload/proofload/internal/adapt"
 	"github.com/proofload/proofload/internal/fem"
 	"github.com/proofload/proofload/internal/mesh"
 )
@@ -45,6 +46,7 @@ func (t *trial) aside(since time.Time, work func() error) error {
 
 // run solves, and estimates the errors.
 func (t *trial) run(ctx context.Context) error {
+	_ = t.aside(time.Now(), func() error { t.sampling = t.sample(t.space.Mesh); return nil })
 	if t.stepping == nil {
 		return t.paired(ctx, t.problem, t.options, t.record, func(plain, rich *outcome) { t.compare(plain, rich, 0) })
 	}
@@ -112,6 +114,9 @@ func (t *trial) compare(plain, rich *outcome, step int) {
 			continue
 		}
 		d := t.reader.differ(plain, rich, o)
+		if o.name != massTotal.name && d.Mesh > 0 {
+			d.Mesh += adapt.Safety * t.sampling.Net * d.Scale
+		}
 		if own {
 			t.differences[i], t.readings[i].bar = d, d.bar
 		}

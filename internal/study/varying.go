@@ -80,7 +80,17 @@ func (s site) value(key string, v Varying) physics.Value {
 	if timed && s.stepping != nil {
 		s.unresolved = max(s.unresolved, s.missedShare(v))
 	}
-	return physics.Value{Timed: timed, At: func(x geom.Vec, t float64) float64 {
+	var probe *physics.Probe
+	if v.inSpace() {
+		probe = &physics.Probe{
+			At: func(x geom.Vec, t float64) float64 { return v.formula.At(formula.Values{x[0], x[1], x[2], t}) },
+			Over: func(b geom.Box, t float64) (lo, hi float64) {
+				bounds := v.formula.Over(formula.Ranges{{b.Min[0], b.Max[0]}, {b.Min[1], b.Max[1]}, {b.Min[2], b.Max[2]}, {t, t}})
+				return bounds[0], bounds[1]
+			},
+		}
+	}
+	return physics.Value{Timed: timed, Probe: probe, At: func(x geom.Vec, t float64) float64 {
 		value := v.unit.ToSI(v.formula.At(formula.Values{x[0], x[1], x[2], t}))
 		if err := v.limits.Check(value); err != nil || !(math.Abs(value) < 1e30) {
 			if s.wrongValue.Load() == nil {

@@ -25,6 +25,7 @@ const (
 	balanceLimit   = 1e-4
 	volumeLimit    = 0.01
 	samplingLimit  = 0.25
+	spacingLimit   = 0.1
 	overshootLimit = 0.02
 )
 
@@ -70,6 +71,10 @@ type Acceptance struct {
 	Reason      string    `json:"reason,omitzero"`
 }
 
+// roughShare is the share of its scale beyond which a bar decides nothing. Elements that
+// are so far off may be checked by others that are far off too, as when a thin sheet locks.
+const roughShare = 0.5
+
 // holds compares a value with the criterion, both in SI.
 func (c Criterion) holds(value float64) bool {
 	limit := c.Threshold.Value
@@ -87,9 +92,13 @@ func (p *presenter) judge(c Criterion, r reading, checks []Check) (status Judgem
 	case r.singular && !r.engulfed && !low && !high && p.trust(r.bar) == Converged && !c.holds(math.Inf(int(r.sign))):
 		status, reason = Fail, "The peak is singular, but the converged value outside the singular zones fails too."
 	case r.singular:
-		status, reason = Inconclusive, "The value is singular: it grows without limit as the mesh is refined. Apply the observation's remedy."
+		status, reason = Inconclusive, "The value is singular: it grows without limit as the mesh is refined. The observation's reason says how to settle it."
 	case r.Scale == 0:
 		status, reason = Inconclusive, "The value's error could not be estimated. "+p.advice(r.bar)
+	case r.Mesh > roughShare*r.Scale:
+		status, reason = Inconclusive, "The mesh is so coarse for this value that its bar is only a guess. "+p.advice(r.bar)
+	case low && high && r.stalled:
+		status, reason = Inconclusive, "Refinement does not narrow the bar, so the value may have no limit. Read it a little away from there."
 	case low != high:
 		status, reason = Inconclusive, "The threshold lies inside the error bar. "+p.advice(r.bar)
 	case !low:

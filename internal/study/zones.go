@@ -24,6 +24,7 @@ type cause string
 
 const (
 	innerCorner  cause = "a sharp inner corner"
+	coneTip      cause = "the tip of a conical hole"
 	supportEdge  cause = "the edge of a support"
 	lineSupport  cause = "a support on a line"
 	heldEdge     cause = "the edge of a face that is held at a value"
@@ -38,7 +39,8 @@ type causes map[string]func(adapt.Wedge) cause
 
 // zone is the surroundings of an edge at which a field may be singular.
 type zone struct {
-	edge     *cad.Entity
+	edge     *cad.Entity // or the face of a tip
+	nodes    []int32     // there, on the first mesh
 	cause    cause
 	distance float64
 	tree     *geom.Tree
@@ -63,7 +65,16 @@ func (p *plan) survey(m *mesh.Mesh) map[string][]*zone {
 		for _, w := range wedges {
 			zones, edge := all[array], p.model.Find(1, w.Edge)
 			if why := rule(w); why != "" && edge != nil && (len(zones) == 0 || zones[len(zones)-1].edge != edge) {
-				all[array] = append(zones, &zone{edge, why, p.reach(w), geom.NewTree(slices.Clone(edge.Triangles))})
+				all[array] = append(zones, p.newZone(edge, why, w, m.Simplices(mesh.Region{Dimension: 1, Tags: []int{w.Edge}}), edge.Triangles))
+			}
+		}
+		for _, face := range m.Faces {
+			cone := p.model.Find(2, face.Tag)
+			if cone.Type == "cone" {
+				if tip := adapt.Pit(m, face, cone.Axis, cone.Origin); tip >= 0 {
+					x, w := m.Nodes[tip], adapt.Wedge{Faces: []int{face.Tag}, Solids: []int{m.SolidOf(int(face.Owners[0]))}}
+					all[array] = append(all[array], p.newZone(cone, coneTip, w, []int32{tip}, []geom.Triangle{{x, x, x}}))
+				}
 			}
 		}
 	}
@@ -78,10 +89,11 @@ func (p *plan) survey(m *mesh.Mesh) map[string][]*zone {
 	return all
 }
 
-// reach is the radius of a zone: half the wall's mean thickness, or half the width of
-// the narrower face if that is less. It does not depend on the mesh.
-func (p *plan) reach(w adapt.Wedge) float64 {
-	distance := math.Inf(1)
+// newZone reaches half the wall's mean thickness, half the width of the narrower face, or
+// halfway to a curved face that may have a peak of its own, whichever is least. That does
+// not depend on the mesh.
+func (p *plan) newZone(edge *cad.Entity, why cause, w adapt.Wedge, nodes []int32, shape []geom.Triangle) *zone {
+	distance, tree := math.Inf(1), geom.NewTree(slices.Clone(shape))
 	for _, i := range w.Solids {
 		solid, area := p.model.Of(3)[i], 0.0
 		for _, face := range p.model.Skin(solid.Tag) {
@@ -93,7 +105,20 @@ func (p *plan) reach(w adapt.Wedge) float64 {
 		face := p.model.Find(2, tag)
 		distance = min(distance, face.Measure/face.Bounds.Size().Norm()/2)
 	}
-	return units.Round(distance, 1)
+	full := distance
+	for _, face := range p.model.Of(2) {
+		if face.Type == "plane" || slices.Contains(w.Faces, face.Tag) || face.Bounds.Gap(edge.Bounds) > 2*full {
+			continue
+		}
+		gap := 2 * full
+		for _, t := range face.Triangles {
+			gap = tree.Distance(t[0], tree.Distance(t[1], tree.Distance(t[2], gap)))
+		}
+		if gap > full/10 { // else it meets the edge, and shares in its peak
+			distance = min(distance, gap/2)
+		}
+	}
+	return &zone{edge, nodes, why, units.Round(distance, 1), tree}
 }
 
 // see keeps the zones whose edges an observation reaches. Short of the edge itself, a
@@ -107,7 +132,6 @@ func (o *observation) see(m *mesh.Mesh, zones []*zone) {
 	}
 	var seen []*zone
 	for _, z := range zones {
-		edge := mesh.Region{Dimension: 1, Tags: []int{z.edge.Tag}}
 		switch o.reduce {
 		case "":
 			// A curved edge's tessellation misses it by half a percent of its radius.
@@ -115,11 +139,11 @@ func (o *observation) see(m *mesh.Mesh, zones []*zone) {
 				seen = append(seen, z)
 			}
 		case "mean":
-			if o.region.Dimension == 1 && slices.Contains(o.region.Tags, z.edge.Tag) {
+			if o.region.Dimension == 1 && z.edge.Dimension == 1 && slices.Contains(o.region.Tags, z.edge.Tag) {
 				seen = append(seen, z)
 			}
 		default:
-			nodes := slices.DeleteFunc(slices.Clone(m.Simplices(edge)), func(node int32) bool { return o.Selection != "" && !selected[node] })
+			nodes := slices.DeleteFunc(slices.Clone(z.nodes), func(node int32) bool { return o.Selection != "" && !selected[node] })
 			if slices.ContainsFunc(nodes, func(node int32) bool { return o.at(m.Nodes[node]) != fenced }) {
 				seen = append(seen, z)
 			} else if len(nodes) > 0 {
@@ -153,6 +177,7 @@ func mixed[T comparable](w adapt.Wedge, materials func(solid int) T) bool {
 const flatAngle = 180 - 2*adapt.AngleTolerance
 
 func (p *conduction) cause(w adapt.Wedge) cause {
+	w = w.Conducting(p.Conductivity[w.Solids[0]])
 	held := touching(w, p.Held, func(h diffusion.Held) mesh.Region { return h.Region })
 	fed := ends(w, p.Inflows, func(in diffusion.Inflow) mesh.Region { return in.Region }) || ends(w, p.Films, func(f diffusion.Film) mesh.Region { return f.Region })
 	switch {
@@ -188,7 +213,11 @@ func (p *thermalStressProblem) singular() causes {
 func (p *structuralProblem) cause(w adapt.Wedge) cause {
 	region := func(s fem.Support) mesh.Region { return s.Region }
 	clamps := slices.DeleteFunc(slices.Clone(p.Supports), func(s fem.Support) bool { return s.Axes != [3]bool{true, true, true} && s.Along == geom.Vec{} })
-	shears := slices.DeleteFunc(slices.Clone(p.Loads), func(l solid.Load) bool { _, normal := l.Distribution.(solid.Pressure); return normal })
+	shears := slices.DeleteFunc(slices.Clone(p.Loads), func(l solid.Load) bool {
+		force, even := l.Distribution.(solid.Force)
+		_, normal := l.Distribution.(solid.Pressure)
+		return normal || even && geom.Vec(force).Unit().Cross(w.Normals[0]).Norm() < 1e-3
+	})
 	held, clamped := touching(w, p.Supports, region), touching(w, clamps, region)
 	// A wedge that is clamped on one side and free on the other is singular once sin² of
 	// its angle passes 1 − ν.

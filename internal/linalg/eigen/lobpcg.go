@@ -69,15 +69,12 @@ func (p Problem) Lowest(ctx context.Context) (pairs []Pair, iterations int, err 
 		}
 		p.complete(t)
 	}
-	values, c := ritz(x, m, nil)
+	values := rotate(x)
 	if values == nil {
 		return nil, 0, linalg.ErrIndefinite
 	}
-	for k := range 3 {
-		linalg.Mix(part(x, k), part(x, k), c)
-	}
 	residuals, settled := slices.Repeat([]float64{1}, m), make([]float64, m)
-	for moved := 0; ; iterations++ {
+	for moved, fresh := 0, true; ; iterations++ {
 		var active []int
 		for i, t := range x {
 			if err := ctx.Err(); err != nil {
@@ -104,13 +101,26 @@ func (p Problem) Lowest(ctx context.Context) (pairs []Pair, iterations int, err 
 				p.complete(next)
 			}
 		}
-		if len(active) == 0 || iterations == mostIterations {
+		// The images are only ever mixed, so they drift from their vectors where the values lie
+		// far apart. Such pairs are accepted only on fresh ones.
+		if spread := math.Abs(values[0]) > 1e3*max(math.Abs(values[p.Want-1]), p.Floor); spread && !fresh && iterations < mostIterations && (len(active) == 0 || iterations%25 == 24) {
+			for _, t := range x {
+				p.complete(t)
+			}
+			if values = rotate(x); values == nil {
+				return nil, iterations, linalg.ErrIndefinite
+			}
+			moved, fresh = 0, true
+			continue
+		}
+		if fresh = false; len(active) == 0 || iterations >= mostIterations {
 			break
 		}
 		if p.Progress != nil {
 			p.Progress(min(1, max(0, math.Log(slices.Max(residuals[:p.Want]))/math.Log(p.Tolerance))))
 		}
 		basis := slices.Concat(x, w[:len(active)], previous[:moved])
+		var c *mat.Dense
 		if values, c = ritz(basis, m, values); values == nil {
 			return nil, iterations, linalg.ErrIndefinite
 		}
@@ -130,6 +140,15 @@ func (p Problem) Lowest(ctx context.Context) (pairs []Pair, iterations int, err 
 		pairs = append(pairs, Pair{values[i], x[i][0], residuals[i]})
 	}
 	return pairs, iterations, nil
+}
+
+// rotate turns a block into its Ritz vectors, and returns their values or nil.
+func rotate(x []triple) []float64 {
+	values, c := ritz(x, len(x), nil)
+	for k := 0; k < 3 && values != nil; k++ {
+		linalg.Mix(part(x, k), part(x, k), c)
+	}
+	return values
 }
 
 func (p Problem) complete(t triple) {

@@ -28,6 +28,9 @@ type System struct {
 func Algebraic(ctx context.Context, s System, affordable func(*cholesky.Analysis) bool) (linalg.Operator, error) {
 	smoother := NewSmoother(s.A, NewJacobi(s.A.Diagonal(), s.A.R, nil), 2)
 	members := aggregate(s.A)
+	if members.Len() == 0 { // every node is held, or dominated by its diagonal
+		return linalg.Func(func(x, b []float64) { smoother.Smooth(x, b, true) }), nil
+	}
 	tentative, coarse := s.tentative(members)
 	p := smoothed(tentative, s.A, smoother)
 	if err := ctx.Err(); err != nil {

@@ -136,9 +136,15 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 		return y
 	}
 	rigid, duals := rigidModes(p.restraints(s), inertia, options.Trail)
-	// A shift below the first elastic mode makes a free body's stiffness definite.
-	shift := 0.0
-	if size := geom.Bound(s.Nodes...).Size(); rigid != nil {
+	// A shift below the first elastic mode makes a free body's stiffness definite. It
+	// also draws the modes on soft springs, which lie decades lower, together; all are then
+	// found as one cluster.
+	shift, sought := 0.0, want-len(rigid)
+	if p.Foundations != nil {
+		_, bodies := s.Bodies()
+		sought = max(want, min(6*len(bodies)+1, 100)) - len(rigid)
+	}
+	if size := geom.Bound(s.Nodes...).Size(); rigid != nil || p.Foundations != nil {
 		shift = 1e-4 * speed2 / size.Dot(size)
 		p.addInertia(stiffness, shift)
 	}
@@ -158,12 +164,12 @@ func (p Problem) Vibrate(ctx context.Context, s *fem.Space, options fem.Options,
 		}
 		var pairs []eigen.Pair
 		pairs, report, err = lowest(ctx, eigen.Problem{
-			A: c.Projected(minusMass), B: c.Projected(stiffness), Confine: confine, Size: n, Want: want - len(rigid), Progress: options.Progress,
+			A: c.Projected(minusMass), B: c.Projected(stiffness), Confine: confine, Size: n, Want: sought, Progress: options.Progress,
 		}, solver, iterations, s, options.Trail)
 		if err != nil {
 			return nil, err
 		}
-		for _, pair := range pairs {
+		for _, pair := range pairs[:min(len(pairs), want-len(rigid))] {
 			linalg.Combine(pair.Vector, 0, pair.Vector, 1/math.Sqrt(-pair.Value))
 			modes = append(modes, Mode{Value: math.Sqrt(max(0, -1/pair.Value-shift)) / (2 * math.Pi), Shape: pair.Vector, Residual: pair.Residual})
 		}
