@@ -64,8 +64,11 @@ func (s *Stepping) misses(f func(t float64) float64) (missed, whole float64) {
 		// What a cubic through the ends foretells is smooth, and shows in a second march.
 		end := func(k int) float64 { return f(float64(k) * s.Timestep.Value) }
 		foretold := (13*(end(k)+end(k+1)) - end(k-1) - end(k+2)) / 24
-		if k == 0 {
-			foretold = (9*end(0) + 19*end(1) - 5*end(2) + end(3)) / 24
+		switch k { // no step reads the value at the start
+		case 0:
+			foretold = (55*end(1) - 59*end(2) + 37*end(3) - 9*end(4)) / 24
+		case 1:
+			foretold = (9*end(1) + 19*end(2) - 5*end(3) + end(4)) / 24
 		}
 		if miss := math.Abs(mean - foretold); miss < math.Abs(mean-ends[k]) {
 			missed += miss
