@@ -11,20 +11,29 @@ type Triangle [3]Vec
 
 // Distance returns the distance from p to the nearest point of t.
 func (t Triangle) Distance(p Vec) float64 {
+	if t[1] == t[2] {
+		return segmentDistance(&t[0], &t[1], &p)
+	}
 	n := t[1].Sub(t[0]).Cross(t[2].Sub(t[0])).Unit()
 	above, nearest := true, math.Inf(1)
 	for i, a := range t {
-		side, q := t[(i+1)%3].Sub(a), p.Sub(a)
-		above = above && side.Cross(q).Dot(n) > 0
-		if length2 := side.Dot(side); length2 > 0 {
-			q = q.AddScaled(-min(1, max(0, q.Dot(side)/length2)), side)
-		}
-		nearest = min(nearest, q.Norm())
+		above = above && t[(i+1)%3].Sub(a).Cross(p.Sub(a)).Dot(n) > 0
+		nearest = min(nearest, segmentDistance(&a, &t[(i+1)%3], &p))
 	}
 	if above {
 		return math.Abs(p.Sub(t[0]).Dot(n))
 	}
 	return nearest
+}
+
+// segmentDistance is written out, since arrays do not stay in registers.
+func segmentDistance(a, b, p *Vec) float64 {
+	sx, sy, sz, x, y, z := b[0]-a[0], b[1]-a[1], b[2]-a[2], p[0]-a[0], p[1]-a[1], p[2]-a[2]
+	if along, length2 := x*sx+y*sy+z*sz, sx*sx+sy*sy+sz*sz; along > 0 {
+		share := min(1, along/length2)
+		x, y, z = x-share*sx, y-share*sy, z-share*sz
+	}
+	return math.Sqrt(x*x + y*y + z*z)
 }
 
 // Tree is a hierarchy of boxes over triangles, for distance queries.

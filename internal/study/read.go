@@ -54,6 +54,7 @@ func (r reading) reported() float64 {
 type sight struct {
 	*observation
 	*mesh.Mesh
+	rich      bool       // the mesh only checks another, so its singular peaks do not matter
 	standings []standing // of each node
 	weights   []float64  // of each node in the mean
 	probes    []probe
@@ -98,7 +99,7 @@ func (p *reader) sight(m *mesh.Mesh, o *observation) *sight {
 	if s := p.sights[looking{m, o}]; s != nil {
 		return s
 	}
-	s := &sight{observation: o, Mesh: m}
+	s := &sight{observation: o, Mesh: m, rich: m.Order > p.order()}
 	switch o.reduce {
 	case "":
 		for _, x := range o.points() {
@@ -132,7 +133,7 @@ func (o *observation) at(x geom.Vec) standing {
 	switch {
 	case o.fence != nil && o.fence.Within(x, o.Exclude.Distance.Value):
 		return fenced
-	case zoneAt(o.zones, x) != nil:
+	case slices.ContainsFunc(o.zones, func(z *zone) bool { return z.tree.Within(x, z.distance) }):
 		return zoned
 	}
 	return counted
@@ -246,7 +247,7 @@ func (s *sight) extreme(values []float64, floor float64) (reading, error) {
 		scale = floor
 	}
 	peaks := map[*zone]int{}
-	for node := 0; node < len(values) && len(s.zones) > 0; node++ {
+	for node := 0; node < len(values) && len(s.zones) > 0 && !s.rich; node++ {
 		if v := values[node]; (r.location == nil || sign*v > sign*r.value-listed*scale) && s.standing(int32(node)) == zoned {
 			z := zoneAt(s.zones, s.Nodes[node])
 			if i, seen := peaks[z]; !seen {
