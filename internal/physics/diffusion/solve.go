@@ -103,6 +103,13 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 	}
 	s.bounds = bounds{low: floats.Min(s.u), high: floats.Max(s.u)}
 	last, earlier, past, history := slices.Clone(s.u), slices.Clone(s.u), raw.Make[float64](n), raw.Make[float64](n)
+	// A raised march runs in step with the ordinary one, and guesses that it changes as that did.
+	fem.Keep(s.options.Trail, s.space, func() []float64 { return s.u })
+	leader, raised := fem.Recall[[]float64](s.options.Trail, s.space)
+	var lead []float64
+	if raised {
+		lead = slices.Clone(s.u)
+	}
 	progress := s.options.Progress
 	s.options.Progress = nil
 	var a *fem.Operator
@@ -118,7 +125,13 @@ func (s *system) march(ctx context.Context, visit func(*Solution) error) error {
 		copy(past, last)
 		linalg.Combine(past, -w2, earlier, -w1)
 		s.capacity.Apply(history, past)
-		linalg.Combine(s.u, -1, earlier, 2) // go on as in the last step
+		if raised {
+			linalg.Combine(s.u, -1, lead, 1)
+			s.space.Prolong(lead, leader)
+			linalg.Combine(s.u, 1, lead, 1)
+		} else {
+			linalg.Combine(s.u, -1, earlier, 2) // go on as in the last step
+		}
 		s.t = float64(k) * in.Step
 		if err := s.solve(ctx, a, history); err != nil {
 			return err
